@@ -1,0 +1,1 @@
+"""What the engine calls or is stored in: model APIs, configuration files, trace files and clients' settings."""

@@ -1,0 +1,1 @@
+"""What goes in and comes out: requests, candidates, results, configuration and errors."""

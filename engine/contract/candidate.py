@@ -1,0 +1,105 @@
+"""What a model answers: only what changes. The engine derives sources, changes and the new state.
+
+Most keys are optional here, because whether one is needed depends on whether its entry is new.
+"""
+
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import Field, JsonValue
+
+from .constraints import ConstraintKind
+from .result import QuestionCode, SuggestionKind, TurnKind
+from .snapshot import RelationKind, Understanding
+from .wire import WireModel, WireSchema
+
+ValueState = Literal["unknown", "not_applicable", "removed", "invalid"]
+
+
+class ValueEntry(WireModel):
+    field: str
+    quote: str | None = None
+    value: JsonValue = None
+    add: JsonValue = None
+    state: ValueState | None = None
+    at: str | None = None
+    note: str | None = None
+
+    @property
+    def gives_value(self) -> bool:
+        """Whether `value` was given. A null there is a value, unless `state` or `add` stands beside it."""
+        alone = self.state is None and self.add is None
+        return self.value is not None or (alone and "value" in self.model_fields_set)
+
+
+class ConstraintEntry(WireModel):
+    id: str | None = None
+    quote: str | None = None
+    kind: ConstraintKind | None = None
+    text: str | None = None
+    phase: bool | None = None
+
+
+class GoalEntry(WireModel):
+    id: str | None = None
+    quote: str | None = None
+    goal: str | None = None
+    action: str | None = None
+    target: str | None = None
+    domain: str | None = None
+    parent: str | None = None
+    optional: bool | None = None
+    outputs: list[str] | None = None
+    understanding: Understanding | None = None
+    clear: list[Literal["action", "target", "domain", "parent"]] = []
+    constraints: list[ConstraintEntry] = []
+    values: list[ValueEntry] = []
+
+
+class RelationEntry(WireModel):
+    id: str | None = None
+    quote: str | None = None
+    kind: RelationKind | None = None
+    from_: str | None = Field(default=None, alias="from")
+    to: str | None = None
+    condition: str | None = None
+
+
+class DecisionEntry(WireModel):
+    op: Literal["withdraw", "confirm", "reject", "modify", "resolve"]
+    id: str | None = None
+    quote: str
+    if_: str | None = Field(default=None, alias="if")
+
+
+class IssueEntry(WireModel):
+    code: QuestionCode
+    message: str
+    goal: str | None = None
+    quote: str | None = None
+    question: str | None = None
+    options: list[str] = []
+    guess: str | None = None
+
+
+class SuggestionEntry(WireModel):
+    kind: SuggestionKind
+    text: str
+
+
+class Candidate(WireModel):
+    kind: TurnKind
+    normalized: str | None = None
+    goals: list[GoalEntry] = []
+    constraints: list[ConstraintEntry] = []
+    facts: list[ValueEntry] = []
+    relations: list[RelationEntry] = []
+    decisions: list[DecisionEntry] = []
+    issues: list[IssueEntry] = []
+    suggestions: list[SuggestionEntry] = []
+
+
+@cache
+def candidate_schema() -> dict[str, Any]:
+    """The candidate's JSON Schema: a task's `outputSchema`. Shared, so copy it before changing it."""
+    return Candidate.model_json_schema(schema_generator=WireSchema)

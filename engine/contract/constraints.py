@@ -1,0 +1,116 @@
+"""What the user requires, forbids or prefers, and how far that reaches.
+
+The engine writes no expression and no target scope. It carries those of a baseline from the Node package.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import Discriminator, JsonValue, Tag
+
+from .sources import SourceRef
+from .wire import Omittable, WireModel
+
+ConstraintKind = Literal["requirement", "prohibition", "precondition", "preference"]
+
+
+def _tag_of(value: Any) -> str:
+    """Tags are written `<type x>`, so that an error's place can tell them from keys."""
+    kind = value.get("type") if hasattr(value, "get") else getattr(value, "type", None)
+    return f"<type {'intent' if kind == 'phase' else 'all' if kind == 'any' else kind}>"
+
+
+_BY_TYPE = Discriminator(_tag_of)
+
+
+class GlobalScope(WireModel):
+    type: Literal["global"]
+
+
+class GoalScope(WireModel):
+    """The whole of a goal (`intent`), or only its present `phase`."""
+
+    type: Literal["intent", "phase"]
+    intent_id: str
+
+
+class TargetScope(WireModel):
+    type: Literal["target"]
+    intent_id: str
+    reference_id: str
+
+
+Scope = Annotated[
+    Annotated[GlobalScope, Tag("<type global>")]
+    | Annotated[GoalScope, Tag("<type intent>")]
+    | Annotated[TargetScope, Tag("<type target>")],
+    _BY_TYPE,
+]
+
+
+class LiteralOperand(WireModel):
+    type: Literal["literal"]
+    value: JsonValue
+
+
+class InputOperand(WireModel):
+    type: Literal["input"]
+    intent_id: str
+    path: str
+
+
+class SourceOperand(WireModel):
+    type: Literal["source"]
+    ref: SourceRef
+
+
+Operand = Annotated[
+    Annotated[LiteralOperand, Tag("<type literal>")]
+    | Annotated[InputOperand, Tag("<type input>")]
+    | Annotated[SourceOperand, Tag("<type source>")],
+    _BY_TYPE,
+]
+
+
+class Comparison(WireModel):
+    type: Literal["comparison"]
+    left: Operand
+    operator: Literal["eq", "neq", "gt", "gte", "lt", "lte"]
+    right: Operand
+
+
+class Junction(WireModel):
+    type: Literal["all", "any"]
+    items: list["Expression"]
+
+
+class Negation(WireModel):
+    type: Literal["not"]
+    item: "Expression"
+
+
+Expression = Annotated[
+    Annotated[Comparison, Tag("<type comparison>")]
+    | Annotated[Junction, Tag("<type all>")]
+    | Annotated[Negation, Tag("<type not>")],
+    _BY_TYPE,
+]
+
+
+class Constraint(WireModel):
+    id: str
+    kind: ConstraintKind
+    text: str
+    scope: Scope
+    expression: Omittable[Expression] = None
+
+
+def goals_read_by(expression: Expression | None) -> Iterator[str]:
+    """The ids of the goals whose inputs an expression reads."""
+    if isinstance(expression, Comparison):
+        yield from (side.intent_id for side in (expression.left, expression.right) if isinstance(side, InputOperand))
+    elif isinstance(expression, Junction):
+        for item in expression.items:
+            yield from goals_read_by(item)
+    elif isinstance(expression, Negation):
+        yield from goals_read_by(expression.item)

@@ -1,0 +1,127 @@
+"""Plain JSON: the only kind of data that the engine keeps.
+
+A caller's data is copied on the way in, so it is never changed and cannot change under us. Whatever would not
+survive a trip through JSON text is refused here, with its place, before it can break a transport.
+"""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+from pydantic import JsonValue
+from pydantic_core import to_json
+
+from .errors import ErrorCode, ErrorDetails, IntentError, Stage, over_limit
+from .pointers import pointer
+from .wire import WireModel
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Python refuses to write or read an integer of more than 4,300 digits.
+_MAX_INTEGER = 10**4000
+
+
+class NotPlainError(Exception):
+    """A part of a value is not JSON. The text completes "it holds ..."."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(problem)
+        self.steps: list[str | int] = []
+
+    def to_error(self, code: ErrorCode, stage: Stage, key: str) -> IntentError:
+        message = f"{key} holds {self}, which JSON cannot carry. details.path has the place."
+        return IntentError(code, message, stage, ErrorDetails(path=pointer(key, *self.steps)))
+
+
+class _Copier:
+    def __init__(self, what: str, limit: str, max_bytes: int, max_depth: int, stage: Stage) -> None:
+        self._too_large = lambda: over_limit(what, limit, max_bytes, None, "bytes", stage)
+        self._too_deep = lambda: over_limit(what, "maxDepth", max_depth, None, "depth", stage)
+        # Never more than the JSON text would take, so a huge value is refused before it is all walked.
+        self._room = max_bytes
+
+    def copy(self, value: object, depth_left: int) -> JsonValue:
+        self._room -= len(value) + 1 if isinstance(value, str) else 1
+        if self._room < -1:
+            raise self._too_large()
+        if value is None or isinstance(value, str | int | float):
+            return _scalar(value)
+        if isinstance(value, WireModel):
+            return self.copy(value.to_dict(), depth_left)
+        if depth_left == 0:
+            raise self._too_deep()
+        if isinstance(value, list | tuple):
+            items = enumerate(cast(Sequence[object], value))
+            return [self._part(index, item, depth_left) for index, item in items]
+        if isinstance(value, Mapping):
+            members = cast(Mapping[object, object], value).items()
+            return {(name := _key(key)): self._part(name, item, depth_left) for key, item in members}
+        raise NotPlainError(f"a value of type {type(value).__name__}")
+
+    def _part(self, step: str | int, item: object, depth_left: int) -> JsonValue:
+        try:
+            return self.copy(item, depth_left - 1)
+        except NotPlainError as fault:
+            fault.steps.insert(0, step)
+            raise
+
+
+def _key(key: object) -> str:
+    if not isinstance(key, str):
+        raise NotPlainError("a key that is not a string")
+    _scalar(key)
+    return key
+
+
+def _scalar(value: str | int | float | None) -> JsonValue:
+    if isinstance(value, str):
+        if has_surrogate(value):
+            raise NotPlainError("a lone surrogate")
+    elif isinstance(value, float):
+        if not math.isfinite(value):
+            raise NotPlainError("NaN or infinity")
+    elif value is not None and abs(value) >= _MAX_INTEGER:
+        raise NotPlainError("an integer of over 4,000 digits")
+    return value
+
+
+def has_surrogate(text: str) -> bool:
+    return not text.isascii() and _SURROGATE.search(text) is not None
+
+
+def plain_copy(value: object, *, what: str, limit: str, max_bytes: int, max_depth: int, stage: Stage) -> JsonValue:
+    """Copy `value`, turning our own models into their wire form.
+
+    Raises `NotPlainError`, or `RESOURCE_LIMIT` past `max_depth` or past `max_bytes` (whose name is `limit`).
+    """
+    copy = _Copier(what, limit, max_bytes, max_depth, stage).copy(value, max_depth)
+    if (size := json_size(copy)) > max_bytes:
+        raise over_limit(what, limit, max_bytes, size, "bytes", stage)
+    return copy
+
+
+def json_text(value: object) -> str:
+    """Compact JSON, with Chinese and other text left unescaped."""
+    return to_json(value).decode()
+
+
+def json_size(value: object) -> int:
+    return len(to_json(value))
+
+
+def json_depth(value: JsonValue) -> int:
+    """How many arrays and objects enclose the deepest part."""
+    depth, level = 0, [value]
+    while containers := [each for each in level if isinstance(each, list | dict)]:
+        depth += 1
+        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
+    return depth
+
+
+def same_json(left: JsonValue, right: JsonValue) -> bool:
+    """Equality as JSON has it: 1 equals 1.0, but not true."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same_json(item, right[key]) for key, item in left.items())
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(same_json, left, right))
+    return left == right and isinstance(left, bool) == isinstance(right, bool)

@@ -1,0 +1,1 @@
+"""Deciding each field's status under the schema, and explaining it."""

@@ -1,0 +1,1 @@
+"""Finding a model's quotes in what the user and the application supplied."""

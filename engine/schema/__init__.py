@@ -1,0 +1,1 @@
+"""Business schemas: compiled once, enforced whole or refused."""

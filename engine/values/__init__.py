@@ -1,0 +1,1 @@
+"""Holding each proposed value against the words that it quotes."""

@@ -1,0 +1,1 @@
+"""Ways in. They turn messages into engine events and own no rule."""
