@@ -1,0 +1,53 @@
+"""Where a text may be cut. Folding drops white space, so every edge is judged in the source's own characters."""
+
+import unicodedata
+
+INVISIBLE = "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufe0e\ufe0f\ufeff"
+"""Soft hyphens, zero-width spaces, direction marks and emoji styles. They separate nothing that a reader sees."""
+
+_JOINER = "\u200d"
+# No real character has this many marks, nor a real message this many flags in a row.
+_REACH = 32
+
+
+def _extends(character: str) -> bool:
+    """Whether it belongs to the character before it: an accent, a skin tone, the rest of a Korean syllable."""
+    return character >= "\u0300" and (
+        unicodedata.category(character).startswith("M")
+        or character in "\u200d\uff9e\uff9f"
+        or "\u1160" <= character <= "\u11ff"
+        or "\U0001f3fb" <= character <= "\U0001f3ff"
+    )
+
+
+def _is_flag_half(character: str) -> bool:
+    return "\U0001f1e6" <= character <= "\U0001f1ff"
+
+
+def cuts_character(text: str, at: int) -> bool:
+    """Whether `at` is inside what a reader sees as one character."""
+    after = text[at : at + _REACH].lstrip(INVISIBLE)[:1]
+    if at == 0 or not after or text[at - 1].isspace():
+        return False
+    if _is_flag_half(after):
+        return sum(map(_is_flag_half, text[max(at - _REACH, 0) : at])) % 2 == 1
+    return _extends(after) or text[at - 1] == _JOINER
+
+
+def neighbours(text: str, at: int) -> tuple[str, str]:
+    """The characters that meet at `at`, without their accents; "" at an end of the text."""
+    before, after = text[max(at - _REACH, 0) : at], text[at : at + _REACH]
+    if before.isascii() and after.isascii():
+        return before[-1:], after[:1]
+    bases = (each for each in reversed(before) if each not in INVISIBLE and not _extends(each))
+    return next(bases, ""), after.lstrip(INVISIBLE)[:1]
+
+
+def is_cased(character: str) -> bool:
+    """Whether it is a letter of a script that puts spaces between its words, as Chinese does not."""
+    return character.isalpha() and (character.islower() or character.istitle())
+
+
+def cuts_word(text: str, at: int) -> bool:
+    before, after = neighbours(text, at)
+    return is_cased(before) and is_cased(after)

@@ -1,0 +1,128 @@
+"""Part edits: `at` and `add` change a stored value without retyping the rest, which the model could get wrong.
+
+Every place is resolved against the stored value before any edit is applied, so their order never matters.
+"""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from pydantic import JsonValue
+
+from ..contract.candidate import ValueEntry
+from ..contract.errors import Rule
+from ..contract.pointers import pointer_steps
+from ..schema.business import BusinessSchema
+from .readings import Place
+from .support import exact
+
+
+class EditError(Exception):
+    """An entry that cannot be applied. `key` is the entry's key that is at fault."""
+
+    def __init__(self, rule: Rule, key: str, hint: str) -> None:
+        super().__init__(hint)
+        self.rule: Rule = rule
+        self.key, self.hint = key, hint
+
+
+class Edit(NamedTuple):
+    operation: Literal["set", "sum", "append", "remove"]
+    place: Place
+    """The field, then the steps into its stored value. For an append, the place of the list."""
+    value: JsonValue
+    """What the place becomes, or the item to append."""
+
+
+def resolve(entry: ValueEntry, stored: Mapping[str, JsonValue], schema: BusinessSchema) -> Edit:
+    place, exists, current = _locate(entry, stored)
+    if entry.add is not None:
+        return _addition(entry.add, place, current, schema)
+    if entry.state is None:
+        return Edit("set", place, entry.value)
+    if entry.at and entry.state != "removed":
+        raise EditError("STRUCTURE", "at", "Only the state removed applies to a part. Use that, or leave `at` out.")
+    if entry.at and not exists:
+        raise EditError("REFERENCE_NOT_FOUND", "at", "The stored value has no such part to remove.")
+    return Edit("remove", place, None)
+
+
+def _locate(entry: ValueEntry, stored: Mapping[str, JsonValue]) -> tuple[Place, bool, JsonValue]:
+    """The entry's place, whether anything is there, and what."""
+    place: Place = (entry.field,)
+    exists, current = entry.field in stored, stored.get(entry.field)
+    if entry.at and (not entry.at.startswith("/") or re.search("~(?![01])", entry.at)):
+        raise EditError("STRUCTURE", "at", "`at` is a JSON Pointer into the stored value, such as /0/quantity.")
+    for step in pointer_steps(entry.at or ""):
+        if isinstance(current, dict):
+            place, exists, current = (*place, step), step in current, current.get(step)
+        elif isinstance(current, list) and re.fullmatch("0|[1-9][0-9]{0,8}", step) and int(step) < len(current):
+            place, current = (*place, int(step)), current[int(step)]
+        else:
+            hint = (
+                "The stored value has no such part. Indexes start at 0. Append with `add`, or give the whole `value`."
+            )
+            raise EditError("REFERENCE_NOT_FOUND", "at", hint)
+    return place, exists, current
+
+
+def _addition(added: JsonValue, place: Place, current: JsonValue, schema: BusinessSchema) -> Edit:
+    if isinstance(added, int | float) and not isinstance(added, bool):
+        if isinstance(current, int | float) and not isinstance(current, bool):
+            return Edit("sum", place, _sum(current, added))
+        if current is None and not takes_list(schema, place):
+            raise EditError("REFERENCE_NOT_FOUND", "add", "No number is stored to add to. Give the `value` itself.")
+    if current is None or isinstance(current, list):
+        return Edit("append", place, added)
+    hint = "`add` needs a stored list to append to, or a stored number and a number. Give the whole `value`."
+    raise EditError("REFERENCE_NOT_FOUND", "add", hint)
+
+
+def takes_list(schema: BusinessSchema, place: Place) -> bool:
+    return any("array" in rule.get("type", ()) or "items" in rule for rule in schema.subschemas(place))
+
+
+def _sum(left: float, right: float) -> float:
+    total = exact(left) + exact(right)
+    if abs(total) > sys.float_info.max:
+        raise EditError("STRUCTURE", "add", "The sum is too large for a JSON number. Give the `value` itself.")
+    return int(total) if total.denominator == 1 else float(total)
+
+
+def clashes(edits: Sequence[Edit]) -> set[int]:
+    """The indexes of the edits whose place another one sets, or sets a part of. Appends get in nobody's way."""
+    setters: dict[Place, int] = {}
+    for index, edit in enumerate(edits):
+        if edit.operation != "append":
+            setters.setdefault(edit.place, index)
+    return {
+        max(index, other)
+        for index, edit in enumerate(edits)
+        for depth in range(1, len(edit.place) + 1)
+        if (other := setters.get(edit.place[:depth], index)) != index
+    }
+
+
+def apply(value: JsonValue, edits: Sequence[Edit], depth: int = 1) -> JsonValue:
+    """`value` after edits that do not clash, `depth` steps along their places. Only what changes is copied."""
+    below: defaultdict[str | int, list[Edit]] = defaultdict(list)
+    appended: list[JsonValue] = []
+    for edit in edits:
+        if len(edit.place) > depth:
+            below[edit.place[depth]].append(edit)
+        elif edit.operation == "append":
+            appended.append(edit.value)
+        else:
+            return edit.value
+    parts: dict[str | int, JsonValue] = {}
+    parts.update(value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ())
+    for step, inner in below.items():
+        if inner[0].operation == "remove" and len(inner[0].place) == depth + 1:
+            del parts[step]
+        else:
+            parts[step] = apply(parts.get(step), inner, depth + 1)
+    if isinstance(value, dict):
+        return {str(key): part for key, part in parts.items()}
+    return [*parts.values(), *appended]

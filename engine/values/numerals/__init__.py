@@ -1,0 +1,1 @@
+"""Reading the numbers that a text spells, in digits, English and Chinese."""

@@ -1,0 +1,67 @@
+"""Which scalars a quote must spell, and which are the model's reading of it.
+
+No text can be compared with `rail` for 高铁, or with `true` for "I'm a VIP". The schema says where that is so.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from pydantic import JsonValue
+
+from ..contract.plain import same_json
+from ..quotes.budget import Budget
+from ..quotes.folding import fold
+from ..schema.business import BusinessSchema
+
+Place = tuple[str | int, ...]
+
+_DATE = r"\d{4}-\d\d-\d\d"
+_TIME = r"\d\d:\d\d[\d:.+\-Zz]*"
+# A field may take a date or any other text. The other text is no date, and must be spelled.
+_SHAPES = {"date": _DATE, "date-time": f"{_DATE}[Tt ]{_TIME}", "time": _TIME, "duration": r"P[\dYMWDTHS.,]+"}
+
+
+class Claim(NamedTuple):
+    """A scalar that needs more than that its quote exists."""
+
+    needs: Literal["spelling", "year"]
+    place: Place
+    """Where it is, with the field first."""
+    value: str | int | float
+
+
+def claims_in(value: JsonValue, place: Place, schema: BusinessSchema, budget: Budget) -> list[Claim]:
+    """The claims of a `value` that is to stand at `place`."""
+    if any(_is_derived(schema.subschemas(place[:depth])) for depth in range(1, len(place))):
+        return []
+    return list(_claims(value, place, schema, budget))
+
+
+def _claims(value: JsonValue, place: Place, schema: BusinessSchema, budget: Budget) -> Iterator[Claim]:
+    if value is None or isinstance(value, bool):
+        return
+    budget.spend(len(place) / 4)
+    rules = schema.subschemas(place)
+    if _is_derived(rules) or any(_lists(rule, value, budget) for rule in rules):
+        return
+    if isinstance(value, dict | list):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _claims(item, (*place, step), schema, budget)
+    elif not isinstance(value, str):
+        yield Claim("spelling", place, value)
+    elif any(rule.get("format") in _SHAPES and re.fullmatch(_SHAPES[rule["format"]], value) for rule in rules):
+        if re.match(_DATE, value):
+            yield Claim("year", place, value)
+    elif fold(value):
+        yield Claim("spelling", place, value)
+
+
+def _is_derived(rules: Any) -> bool:
+    return any(rule.get("x-derived") is True for rule in rules)
+
+
+def _lists(rule: Any, value: JsonValue, budget: Budget) -> bool:
+    members: list[JsonValue] = [rule["const"]] if "const" in rule else rule.get("enum", [])
+    budget.spend(len(members) / 1024)
+    return value in members and any(same_json(member, value) for member in members if member == value)
