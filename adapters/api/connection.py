@@ -1,0 +1,115 @@
+"""The `openai` client, with its defaults undone: no retry, no redirect, no `OPENAI_*` header, no unbounded reply.
+
+Importing this module takes a second, so it is imported on the network thread, at the first call.
+"""
+
+import ssl
+import zlib
+from contextlib import aclosing
+from functools import cache
+from typing import Any, cast
+
+import httpx
+import openai
+
+from ...engine.contract.errors import IntentError, over_limit
+from .addresses import is_local
+from .failures import request_failed, status_error
+from .settings import Settings
+
+SILENCE_SECONDS = 600
+_CONNECT_SECONDS = 30
+# The engine's model slots bound the calls. A second bound here would only be a hidden queue.
+_POOL = httpx.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=30)
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_PATHS = {"responses": "/responses", "chat-completions": "/chat/completions"}
+
+
+class Connection:
+    """One pool of connections to a provider. It belongs to the event loop that first uses it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._path = _PATHS[settings.protocol]
+        # This client is never given the key, so neither its logs nor its exceptions can show it.
+        self._client = openai.AsyncOpenAI(
+            api_key="unused",
+            base_url=settings.base_url,
+            max_retries=0,
+            timeout=openai.Timeout(SILENCE_SECONDS, connect=_CONNECT_SECONDS),
+            http_client=cast(Any, _GuardedClient(settings)),
+        )
+
+    async def post(self, body: bytes) -> bytes:
+        return await self._client.post(self._path, cast_to=bytes, content=body)
+
+    async def aclose(self) -> None:
+        await self._client.close()
+
+
+class _GuardedClient(httpx.AsyncClient):
+    """Takes only the URL and the body from `openai`, and gives it back nothing but a whole, successful reply."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._own_headers = _headers(settings)
+        self._max_bytes = settings.max_response_bytes
+        proxy = settings.proxy.get_secret_value() if settings.proxy else None
+        # A proxy from the environment could not reach a local server, and would see the key in plain http.
+        super().__init__(verify=_trusted(), limits=_POOL, proxy=proxy, trust_env=not is_local(settings.base_url))
+
+    async def send(self, request: httpx.Request, **_: Any) -> httpx.Response:
+        ours = httpx.Request(
+            "POST", request.url, headers=self._own_headers, content=request.content, extensions=request.extensions
+        )
+        try:
+            async with aclosing(await super().send(ours, stream=True)) as response:
+                body = await _bounded_body(response, self._max_bytes)
+        except (httpx.HTTPError, OSError, zlib.error) as failure:
+            error = _network_error(failure)
+        else:
+            if response.is_success:
+                return httpx.Response(response.status_code, content=body, request=request)
+            error = status_error(response.status_code, body)
+        # Raised out here, so that it has no `__context__`: that would hold the request, with its key.
+        raise error
+
+
+@cache
+def _trusted() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _headers(settings: Settings) -> dict[str, str]:
+    headers = {
+        "accept": "application/json",
+        "accept-encoding": "identity",
+        "content-type": "application/json",
+        "user-agent": "intent-runtime",
+    }
+    if settings.api_key:
+        headers["authorization"] = f"Bearer {settings.api_key.get_secret_value()}"
+    return headers | {name.lower(): value.get_secret_value() for name, value in settings.headers.items()}
+
+
+async def _bounded_body(response: httpx.Response, max_bytes: int) -> bytes:
+    body = bytearray()
+    async for chunk in response.aiter_raw():
+        body += chunk
+        if len(body) > max_bytes:
+            break
+    else:
+        # Some gateways compress unasked. httpx would inflate a chunk whole, however large it grew.
+        if response.headers.get("content-encoding", "").lower() in ("gzip", "deflate"):
+            body = zlib.decompressobj(_GZIP_OR_ZLIB).decompress(body, max_bytes + 1)
+    if len(body) > max_bytes:
+        raise over_limit("The provider's reply", "maxResponseBytes", max_bytes, None, "bytes", "model")
+    return bytes(body)
+
+
+def _network_error(failure: Exception) -> IntentError:
+    if isinstance(failure, httpx.ReadTimeout | httpx.WriteTimeout):
+        return IntentError("MODEL_TIMEOUT", f"The provider was silent for {SILENCE_SECONDS} seconds.", "model")
+    if "CERTIFICATE_VERIFY_FAILED" in str(failure):
+        return request_failed("The provider's certificate is not trusted. For a private authority, set SSL_CERT_FILE")
+    if isinstance(failure, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+        return request_failed("The provider cannot be reached. Check that it is running, and check baseURL and proxy")
+    return request_failed(f"The provider's reply broke off or is damaged ({type(failure).__name__}). Try again")
