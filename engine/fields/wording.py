@@ -1,0 +1,172 @@
+"""What the engine says about fields, in English and Chinese.
+
+An explanation is for the developer, and uses the field's name. A question is for the user, and uses its title.
+"""
+
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from ..contract.plain import json_text
+from ..schema.business import BusinessSchema
+from ..schema.keywords import listed_values
+from ..schema.validator import Breach
+from .judge import Ground, Objection
+
+_LONGEST_VALUE = 80
+_MOST_CHOICES = 8
+_MOST_GROUNDS = 3
+
+# What follows "discount is 15, ", by keyword.
+_BREACHES = {
+    "type": ("not of type {}", "类型应为 {}"),
+    "enum": ("not one of {}", "不在允许的取值 {} 之中"),
+    "const": ("but must be {}", "但只能是 {}"),
+    "minimum": ("below the minimum of {}", "低于最小值 {}"),
+    "maximum": ("above the maximum of {}", "超过最大值 {}"),
+    "exclusiveMinimum": ("but must be more than {}", "但必须大于 {}"),
+    "exclusiveMaximum": ("but must be less than {}", "但必须小于 {}"),
+    "multipleOf": ("not a multiple of {}", "不是 {} 的整数倍"),
+    "minLength": ("shorter than the minimum length of {}", "短于最小长度 {}"),
+    "maxLength": ("longer than the maximum length of {}", "超过最大长度 {}"),
+    "pattern": ("not matching the pattern {}", "不匹配模式 {}"),
+    "format": ("not a valid {}", "不是有效的 {} 格式"),
+    "minItems": ("with fewer items than the minimum of {}", "少于最少的 {} 项"),
+    "maxItems": ("with more items than the maximum of {}", "超过最多的 {} 项"),
+    "uniqueItems": ("with a repeated item", "含有重复项"),
+    "required": ("without the required {}", "缺少必填的 {}"),
+    "additionalProperties": ("with keys that are not allowed: {}", "含有不允许的键 {}"),
+    "falseSchema": ("but no value is allowed", "但此处不允许取值"),
+}
+_PHRASES = {
+    "breach": ("{place} is {value}, {rule}", "{place} 为 {value}，{rule}"),
+    "other rule": ("which breaks the schema's {keyword} rule", "不符合 {keyword} 规则"),
+    "beside": ("{clause}, given {fields}", "{clause}（取决于 {fields}）"),
+    "clauses": ("; or ", "；或 "),
+    "comma": (", ", "、"),
+    "sentence": ("{text}.", "{text}。"),
+    "note": ("{text} Note: {note}", "{text}备注：{note}"),
+    "list": ("{field} takes one value, but a list was given: {value}", "{field} 只能取一个值，但给出了列表 {value}"),
+    "unsupported": (
+        "{field} was read as {value}, which the quoted words do not establish",
+        "{field} 被理解为 {value}，但引用的原文不足以确定这个值",
+    ),
+    "dependent": (
+        "{field} depends on {awaited}, not yet known. In some cases {grounds}",
+        "{field} 是否有效取决于尚未确定的 {awaited}。在某些情况下，{grounds}",
+    ),
+    "whatever": ("{grounds}. No value of {awaited} allows it", "{grounds}。无论 {awaited} 取何值都不允许"),
+    "undetermined": (
+        "{field} is {value}, which could not be checked against its rules within maxValidationChecks",
+        "{field} 为 {value}，无法在 maxValidationChecks 限额内完成规则校验",
+    ),
+    "uncheckable": (
+        "{field} is {value}, which could not be checked against a pattern within the limit on backtracking",
+        "{field} 为 {value}，无法在回溯限额内完成模式校验",
+    ),
+    "explicit_null": ("{field} was set to null.", "{field} 被明确设为空值。"),
+    "not_provided": ("{field} was not given.", "未提供 {field}。"),
+    "not_provided required": ("{field} is required, but was not given.", "{field} 为必填项，但未提供。"),
+    "removed": ("{field} was removed.", "{field} 已被移除。"),
+    "removed required": ("{field} is required, but was removed.", "{field} 为必填项，但已被移除。"),
+    "not_applicable": ("{field} does not apply.", "{field} 不适用。"),
+    "unknown": ("{field} was mentioned, but its value is not known.", "提到了 {field}，但其值尚不确定。"),
+    "invalid": ("{field} breaks a rule in its description.", "{field} 不符合其描述中的规则。"),
+    "invalidated": ("The stored {field} no longer holds: {why}", "已保存的 {field} 已失效：{why}"),
+    "superseded": (
+        "this turn speaks of it anew, and it is not selected, so nothing is stored in its place.",
+        "本轮重新提到了该字段，但它未被选中，因此没有保存新值。",
+    ),
+    "ask": ("What should {label} be?", "请问{label}是什么？"),
+    "ask choice": ("What should {label} be: {choices}?", "请问{label}是哪一个：{choices}？"),
+    "ask yes or no": ("{label}: yes or no?", "请确认{label}：是或否？"),
+    "ask again": ("{value} cannot be used for {label}. {ask}", "{label}不能是 {value}。{ask}"),
+    "ask anew": ("The earlier {label} ({value}) no longer applies. {ask}", "之前的{label}（{value}）已不再适用。{ask}"),
+    "ask one": (
+        "Only one {label} can be used. Which should it be: {choices}?",
+        "{label}只能有一个，请问用哪一个：{choices}？",
+    ),
+    "ask to confirm": ("Should {label} be {value}?", "{label}是 {value} 吗？"),
+    "ask first": ("Whether {label} can be {value} depends on more. {ask}", "{label}能否为 {value} 还需要确认。{ask}"),
+}
+
+
+def plain(value: JsonValue) -> str:
+    """A value as a person would write it: a string as it is, anything else as JSON."""
+    return value if isinstance(value, str) else json_text(value)
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    schema: BusinessSchema
+    chinese: bool
+
+    def say(self, phrase: str, **parts: str) -> str:
+        return _PHRASES[phrase][self.chinese].format(**parts)
+
+    def explain(self, field: str, value: JsonValue, objection: Objection) -> str:
+        grounds = objection.grounds
+        clauses = dict.fromkeys(self._clause(field, value, ground) for ground in grounds[:_MOST_GROUNDS])
+        text, awaited = self.say("clauses").join(clauses), self._listed(_awaited(objection))
+        if objection.kind != "illegal":
+            phrase = "uncheckable" if objection.kind == "undetermined" and not grounds else objection.kind
+            text = self.say(phrase, field=field, value=_short(json_text(value)), grounds=text, awaited=awaited)
+        elif awaited:
+            text = self.say("whatever", grounds=text, awaited=awaited)
+        return self.say("sentence", text=text)
+
+    def ask_for(self, field: str) -> str:
+        label, nodes = self._label(field), self.schema.subschemas([field])
+        if any(node.get("type") == "boolean" for node in nodes):
+            return self.say("ask yes or no", label=label)
+        own = self.schema.own[field].schema
+        choices = [each for each in listed_values(own) if each is not None] if isinstance(own, dict) else []
+        if 1 < len(choices) <= _MOST_CHOICES:
+            return self.say("ask choice", label=label, choices=self._listed([plain(each) for each in choices]))
+        return self.say("ask", label=label)
+
+    def ask_about(self, field: str, value: JsonValue, objection: Objection) -> str:
+        """The question that gets past an objection."""
+        label, shown = self._label(field), _short(plain(value))
+        if objection.kind == "list" and isinstance(value, list) and len(value) > 1:
+            return self.say("ask one", label=label, choices=self._listed([plain(each) for each in value]))
+        if objection.kind == "unsupported":
+            return self.say("ask to confirm", label=label, value=plain(value))
+        if objection.kind != "illegal" and (awaited := _awaited(objection)):
+            asks = ("" if self.chinese else " ").join(map(self.ask_for, awaited[:_MOST_GROUNDS]))
+            return self.say("ask first", label=label, value=shown, ask=asks)
+        return self.say("ask again", label=label, value=shown, ask=self.ask_for(field))
+
+    def ask_anew(self, field: str, value: JsonValue) -> str:
+        return self.say("ask anew", label=self._label(field), value=_short(plain(value)), ask=self.ask_for(field))
+
+    def _clause(self, field: str, value: JsonValue, ground: Ground) -> str:
+        breach = ground.broken if isinstance(ground.broken, Breach) else Breach((), value, ground.broken, None)
+        if isinstance(ground.broken, str) or breach.keyword not in _BREACHES:
+            rule = self.say("other rule", keyword=breach.keyword)
+        else:
+            rule = _BREACHES[breach.keyword][self.chinese].format(self._operand(breach))
+        place = field + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in breach.steps)
+        clause = self.say("breach", place=place, value=_short(json_text(breach.part)), rule=rule)
+        return self.say("beside", clause=clause, fields=self._listed(list(ground.beside))) if ground.beside else clause
+
+    def _operand(self, breach: Breach) -> str:
+        if breach.keyword in ("type", "additionalProperties"):
+            return self._listed(breach.operand)
+        return _short(json_text(breach.operand) if breach.keyword == "const" else plain(breach.operand))
+
+    def _label(self, field: str) -> str:
+        titles = (node.get("title") for node in self.schema.subschemas([field]))
+        return next((title for title in titles if isinstance(title, str) and title.strip()), field)
+
+    def _listed(self, texts: list[str]) -> str:
+        shown = [*map(_short, texts[:_MOST_CHOICES]), *(["…"] if len(texts) > _MOST_CHOICES else [])]
+        return self.say("comma").join(shown)
+
+
+def _awaited(objection: Objection) -> list[str]:
+    return list(dict.fromkeys(field for ground in objection.grounds for field in ground.awaited))

@@ -1,0 +1,157 @@
+"""The one door to jsonschema-rs: offline, with formats asserted and backtracking bounded.
+
+It is imported on first use, so that an instance with no schema starts without it.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, cast
+
+from pydantic import JsonValue
+
+from ..contract.pointers import pointer
+from .keywords import Node, Schema, Steps, descendants
+
+if TYPE_CHECKING:
+    from jsonschema_rs import ValidationError
+
+_BACKTRACK_LIMIT = 10_000
+# Only look-around and back-references need the engine that backtracks. The other runs in linear time.
+_BACKTRACKS = re.compile(r"\(\?(?:<?[=!]|[>(]|P[=>])|\\[1-9kgKG]|[*+?}]\+")
+_MAX_PATTERN_STEPS = 250_000
+_MAX_CAUSE = 200
+
+
+class UncheckableError(Exception):
+    """A pattern could not be decided within its limits, so the value is neither legal nor illegal."""
+
+
+@dataclass(frozen=True, slots=True)
+class Breach:
+    """The first rule that a value breaks."""
+
+    steps: Steps
+    """From the value to its bad part."""
+    part: JsonValue
+    keyword: str
+    operand: Any
+    """What the keyword asks for, such as the maximum."""
+
+
+@dataclass(frozen=True, slots=True)
+class Flaw:
+    """What is wrong with a schema itself."""
+
+    path: str
+    cause: str
+
+
+class Validator:
+    """A compiled schema that has no `$ref`."""
+
+    def __init__(self, schema: Schema) -> None:
+        import jsonschema_rs
+
+        self.schema = schema
+        self._compiled = jsonschema_rs.Draft202012Validator(
+            schema,
+            offline=True,
+            validate_formats=True,
+            ignore_unknown_formats=False,
+            pattern_options=jsonschema_rs.FancyRegexOptions(backtrack_limit=_BACKTRACK_LIMIT),
+        )
+        self._slow_patterns = sum(1 for each in _patterns_in(schema) if _BACKTRACKS.search(each))
+
+    def cost(self, value: JsonValue) -> int:
+        """The most steps that checking a value can take. A look-ahead may rescan the text from each position."""
+        if not self._slow_patterns:
+            return 1
+        return 1 + self._slow_patterns * sum(300 + len(text) ** 2 // 400 for text in _texts(value))
+
+    def accepts(self, value: JsonValue) -> bool:
+        """Whether a value is legal. Raises `UncheckableError`."""
+        return self.breach(value) is None if self._slow_patterns else self._compiled.is_valid(value)
+
+    def breach(self, value: JsonValue) -> Breach | None:
+        """Why a value is illegal, or None. Raises `UncheckableError`."""
+        from jsonschema_rs import ValidationError
+
+        if self.cost(value) > _MAX_PATTERN_STEPS:
+            raise UncheckableError
+        try:
+            self._compiled.validate(value)
+        except ValidationError as error:
+            return _breach(error)
+        return None
+
+
+def _breach(error: "ValidationError") -> Breach:
+    kind, steps, part = error.kind, tuple(error.instance_path), cast(JsonValue, error.instance)
+    if isinstance(kind, kind.BacktrackLimitExceeded):
+        raise UncheckableError
+    if isinstance(kind, kind.AnyOf | kind.OneOfNotValid):
+        # An optional field is `anyOf` its own type and null. The branch of the value's type says what is wrong.
+        causes = [_breach(branch[0]) for branch in kind.context if branch]
+        telling = [each for each in causes if each.keyword != "type" or each.steps != steps]
+        if len(telling) == 1:
+            return telling[0]
+        if not telling:
+            types = [name for each in causes for name in each.operand]
+            return Breach(steps, part, "type", types)
+    return Breach(steps, part, kind.name, next(iter(kind.as_dict().values()), None))
+
+
+def _texts(value: JsonValue) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for part in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _texts(part)
+
+
+def _patterns_in(schema: Schema) -> Iterator[str]:
+    for node in descendants(schema):
+        yield from node.get("patternProperties", ())
+        if "pattern" in node:
+            yield node["pattern"]
+
+
+@lru_cache(maxsize=1024)
+def _pattern(pattern: str) -> Validator:
+    return Validator({"pattern": pattern})
+
+
+def matches(pattern: str, text: str) -> bool:
+    """Whether a pattern is known to match, as the validator reads it."""
+    try:
+        return _pattern(pattern).accepts(text)
+    except UncheckableError:
+        return False
+
+
+def is_pattern(pattern: str) -> bool:
+    try:
+        _pattern(pattern)
+    except ValueError:
+        return False
+    return True
+
+
+@cache
+def known_formats() -> frozenset[str]:
+    import jsonschema_rs
+
+    return frozenset(jsonschema_rs.known_formats(jsonschema_rs.Draft202012))
+
+
+def first_flaw(document: Node) -> Flaw | None:
+    """Holds a schema against the meta-schema that its `$schema` names."""
+    import jsonschema_rs
+
+    try:
+        jsonschema_rs.meta.validate(document)
+    except jsonschema_rs.ValidationError as error:
+        return Flaw(pointer(*error.instance_path), error.message[:_MAX_CAUSE])
+    return None
