@@ -4,7 +4,8 @@ An error names the file, then the instance or the line, then the cause.
 """
 
 import os
-from collections.abc import Generator
+import re
+from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,11 @@ from ..engine.contract.shape import shape_error
 from ..engine.contract.wire import WireModel
 from ..engine.lifecycle.intent import Intent
 from ..engine.lifecycle.machine import OnTransition
+from .api.environment import settings_from_table
+from .api.executor import ApiExecutor
 from .config_formats import invalid, read_table
+
+_PLAINLY_A_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class ServerConfig:
     mode: Mode
     instances: dict[str, Intent]
     tool_prefix: str
+    variables: tuple[str, ...] = ()
+    """The environment variables that executor tables read, where those were checked and not built."""
 
 
 class _Document(WireModel):
@@ -36,24 +43,38 @@ class _Document(WireModel):
     tool_prefix: str = ""
 
 
+class _NoKeys(dict[str, str]):
+    """An environment in which every variable is set. It lets a table be checked with no key, and notes what is read."""
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        # What does not look like a name may be a pasted key, which must be neither noted nor accepted.
+        return self.setdefault(name, "unread") if name in os.environ or _PLAINLY_A_NAME.fullmatch(name) else default
+
+
 def load_config(
-    path: Path | None, *, on_transition: OnTransition | None = None, executors: bool = True
+    path: Path | None,
+    *,
+    on_transition: OnTransition | None = None,
+    executors: bool = True,
+    environ: Mapping[str, str] = os.environ,
 ) -> ServerConfig:
     """Load a file, or with None the default: host mode and one instance, `main`, with no schema.
 
-    An `executor` table is built, and so needs its key, only in executor mode and when `executors` is true.
+    An `executor` table is always checked. It is built, and so needs its key, only in executor mode with `executors`.
     """
     if path is None:
         return ServerConfig("host", {"main": Intent(on_transition=on_transition)}, "")
+    no_keys = _NoKeys()
     with _errors_in(str(path)):
         document = _read_document(path)
+        serving = document.mode == "executor"
         instances: dict[str, Intent] = {}
         for name, entry in document.instances.items():
             with _errors_in(f"instance {name}"):
-                instances[name] = _instance(entry, document.mode, executors)
+                instances[name] = _instance(entry, document.mode, environ if serving and executors else no_keys)
             if on_transition:
                 instances[name].observe(on_transition)
-    return ServerConfig(document.mode, instances, document.tool_prefix)
+    return ServerConfig(document.mode, instances, document.tool_prefix, tuple(no_keys) if serving else ())
 
 
 @contextmanager
@@ -73,17 +94,13 @@ def _read_document(path: Path) -> _Document:
     return document
 
 
-def _instance(entry: object, mode: Mode, executors: bool) -> Intent:
+def _instance(entry: object, mode: Mode, environ: Mapping[str, str]) -> Intent:
     if isinstance(entry, Intent):
         intent, executor = entry, entry.config.executor
     elif isinstance(entry, dict):
-        settings = dict(cast(dict[str, Any], entry))
-        executor: object = settings.get("executor")
-        if isinstance(executor, dict):
-            wanted = executors and mode == "executor"
-            settings["executor"] = _api_executor(cast(dict[str, Any], executor)) if wanted else None
-        elif executor is not None and not isinstance(executor, Executor):
-            raise invalid("executor should be a table with `provider` and `model`.")
+        settings = cast(dict[str, Any], entry)
+        executor = settings.get("executor")
+        settings = settings | {"executor": _executor(executor, environ)}
         # `Intent` also takes arguments that are no settings, such as `clock`. A file may not reach those.
         read_config(settings)
         intent = Intent(**settings)
@@ -94,7 +111,14 @@ def _instance(entry: object, mode: Mode, executors: bool) -> Intent:
     return intent
 
 
-def _api_executor(table: dict[str, Any]) -> Executor:
-    from . import ApiExecutor
-
-    return ApiExecutor.from_table(table, os.environ)
+def _executor(given: object, environ: Mapping[str, str]) -> Executor | None:
+    if given is None or isinstance(given, Executor):
+        return given
+    if not isinstance(given, dict):
+        raise invalid("executor should be a table with `provider` and `model`.")
+    with _errors_in("executor"):
+        table = cast(dict[str, object], given)
+        if isinstance(environ, _NoKeys):
+            settings_from_table(table, environ)
+            return None
+        return ApiExecutor.from_table(table, environ)
