@@ -50,6 +50,7 @@ _CODES_BY_FAULT: dict[Fault, tuple[str, ...]] = {
     "model": get_args(_ModelCode),
     "runtime": get_args(_RuntimeCode),
 }
+_PASSING = ("MODEL_RATE_LIMITED", "MODEL_REQUEST_FAILED", "MODEL_TIMEOUT")
 MAX_VIOLATIONS = 20
 
 
@@ -85,14 +86,27 @@ class ErrorBody(WireModel):
 
 
 class IntentError(Exception):
-    """The one exception of this library. Branch on `code`, or on `fault` for whose fault it is."""
+    """The one exception of this library. Branch on `code`, or on `fault` for whose fault it is.
 
-    def __init__(self, code: ErrorCode, message: str, stage: Stage, details: ErrorDetails | None = None) -> None:
+    `retryable` says that the cause may pass, so the same request is worth sending again. Unless it is given, that
+    holds for a rate limit, a failed request and a deadline.
+    """
+
+    def __init__(
+        self,
+        code: ErrorCode,
+        message: str,
+        stage: Stage,
+        details: ErrorDetails | None = None,
+        *,
+        retryable: bool | None = None,
+    ) -> None:
         super().__init__(code, message, stage, details)
         self.code: ErrorCode = code
         self.message = message
         self.stage: Stage = stage
         self.details = details
+        self.retryable = code in _PASSING if retryable is None else retryable
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"

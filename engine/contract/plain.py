@@ -89,6 +89,11 @@ def has_surrogate(text: str) -> bool:
     return not text.isascii() and _SURROGATE.search(text) is not None
 
 
+def without_surrogates(text: str) -> str:
+    """`text` with each lone surrogate spelled out as an escape, for showing what was refused."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def plain_copy(value: object, *, what: str, limit: str, max_bytes: int, max_depth: int, stage: Stage) -> JsonValue:
     """Copy `value`, turning our own models into their wire form.
 

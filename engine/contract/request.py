@@ -66,6 +66,12 @@ class Request(WireModel):
             raise ValueError("should be an ISO date-time with an offset, such as 2026-03-01T10:00:00+08:00")
         return text
 
+    @property
+    def previous_facts(self) -> JsonObject:
+        """The facts that earlier turns carried into the context."""
+        facts = (self.context or {}).get("previousFacts")
+        return facts if isinstance(facts, dict) else {}
+
     def starting_state(self) -> Snapshot | None:
         """The state that the turn's edits apply to: the baseline, less the goals that are done."""
         return self.baseline.without(self.done) if self.baseline and self.done else self.baseline

@@ -1,0 +1,64 @@
+"""The turn's change log. It is found by comparing the two states, so it cannot disagree with them."""
+
+from ..contract.plain import same_json
+from ..contract.pointers import pointer
+from ..contract.result import Change, Delta, ObjectKind, ObjectTarget
+from ..contract.wire import JsonObject
+from .draft import Draft
+from .work import Edit, Work
+
+_KINDS: tuple[ObjectKind, ...] = ("intent", "constraint", "relation")
+_GOAL_KEYS = {"goal", "action", "target", "domain", "optional", "expected_output", "understanding"}
+
+
+def changes_of(work: Work) -> list[Change]:
+    """Additions, then modifications, then decisions. What only corrects history is left out."""
+    judged = {edit.goal_id for edit in work.goal_edits if edit.entry.understanding}
+    changes: list[Change] = []
+    for object_id, edit in work.edits.items():
+        kind = work.after.kind_of(object_id)
+        if kind is None or not edit.spoken:
+            continue
+        is_new = work.before.kind_of(object_id) is None
+        deltas = None if is_new else _deltas(work, object_id, edit, judged=object_id in judged)
+        if is_new or deltas:
+            operation = "add" if is_new else "modify"
+            changes.append(
+                Change(
+                    operation=operation,
+                    effect="applied",
+                    description=work.wording.change(operation, "applied", work.wording.subject(work.after, object_id)),
+                    source_refs=edit.spoken,
+                    target=ObjectTarget(kind=kind, id=object_id),
+                    deltas=deltas,
+                )
+            )
+    changes.sort(key=lambda change: (change.operation, _KINDS.index(change.target.kind)))
+    return changes + work.decided
+
+
+def _deltas(work: Work, object_id: str, edit: Edit, *, judged: bool) -> list[Delta]:
+    old, new = _parts(work.before, object_id), _parts(work.after, object_id)
+    # An understanding that follows from the open questions is the engine's doing, not the user's.
+    left_out = edit.historical if judged else edit.historical | {"/understanding"}
+    deltas: list[Delta] = []
+    for path in old | new:
+        if path in left_out or (path in old and path in new and same_json(old[path], new[path])):
+            continue
+        sides = {side: parts[path] for side, parts in (("before", old), ("after", new)) if path in parts}
+        deltas.append(Delta(path=path, operation="set" if path in new else "remove", **sides))
+    return deltas
+
+
+def _parts(state: Draft, object_id: str) -> JsonObject:
+    """An object's own parts, by their paths in it."""
+    goal = state.goals.get(object_id)
+    if goal is None:
+        other = state.constraints.get(object_id) or state.relations[object_id]
+        return {f"/{key}": part for key, part in other.to_dict().items()}
+    return {
+        **{f"/{key}": part for key, part in goal.model_dump(mode="json", include=_GOAL_KEYS).items()},
+        "/parent": state.parents[object_id],
+        **{pointer("inputs", name): value for name, value in goal.inputs.items()},
+        **{pointer("extensions", name): value for name, value in goal.extensions.items()},
+    }

@@ -1,0 +1,83 @@
+"""The last step: the result. Its `effective` is always one that can come back as a baseline."""
+
+from collections.abc import Iterator
+
+from ..contract.config import Limits
+from ..contract.errors import over_limit
+from ..contract.plain import json_depth
+from ..contract.pointers import pointer
+from ..contract.result import Evidence, Inference, IntentResult, Suggestion, Turn
+from ..contract.snapshot import SCHEMA_VERSION, Coverage, Snapshot
+from .changes import changes_of
+from .work import Work
+
+
+def report(work: Work) -> IntentResult:
+    candidate, request = work.candidate, work.request
+    scope = "provided_materials" if request.baseline or work.uses_context else "current_request"
+    effective = work.after.to_snapshot().model_copy(update={"coverage": _coverage(work), "scope": scope})
+    _check_size(effective, work.setting.config.limits)
+    understood = all(goal.understanding == "clear" for goal in work.after.goals.values())
+    output = work.setting.output_for(request)
+    suggestions = [Suggestion(kind=each.kind, text=each.text) for each in candidate.suggestions]
+    return IntentResult(
+        schema_version=SCHEMA_VERSION,
+        input=request.input,
+        status="complete" if understood and not effective.unresolved and candidate.kind != "unclear" else "partial",
+        turn=Turn(
+            kind=candidate.kind,
+            normalized_input=candidate.normalized or request.input,
+            intent_ids=list(work.touched),
+            changes=changes_of(work),
+            facts=work.facts,
+        ),
+        effective=effective,
+        field_results=work.field_results,
+        issues=work.issues,
+        inferences=list(_inferences(work, effective)),
+        suggestions=suggestions if output.suggestions else None,
+        evidence=list(_evidence(work, effective)) if output.evidence else None,
+    )
+
+
+def _coverage(work: Work) -> Coverage:
+    had_history = work.request.baseline or work.request.context
+    if not had_history and any(issue.code == "CONTEXT_INCOMPLETE" for issue in work.issues):
+        return "unavailable"
+    if work.after.questions:
+        return "partial"
+    return work.start.coverage if work.start and not work.start.unresolved else "complete"
+
+
+def _check_size(effective: Snapshot, limits: Limits) -> None:
+    text = effective.to_json().encode()
+    if len(text) > limits.max_baseline_bytes:
+        raise over_limit("The new state", "maxBaselineBytes", limits.max_baseline_bytes, len(text), "bytes", "output")
+    could_be_too_deep = text.count(b"{") + text.count(b"[") > limits.max_depth
+    if could_be_too_deep and (depth := json_depth(effective.to_dict())) > limits.max_depth:
+        raise over_limit("The new state", "maxDepth", limits.max_depth, depth, "depth", "output")
+
+
+def _goal_places(effective: Snapshot) -> dict[str, str]:
+    return {goal.id: f"/effective{place}" for place, goal in effective.places()}
+
+
+def _inferences(work: Work, effective: Snapshot) -> Iterator[Inference]:
+    places = _goal_places(effective) if work.guesses else {}
+    for issue, guess in work.guesses:
+        target = f"{places[issue.intent_id]}/target" if issue.intent_id else f"/issues/{work.issues.index(issue)}"
+        yield guess.model_copy(update={"target": target})
+
+
+def _evidence(work: Work, effective: Snapshot) -> Iterator[Evidence]:
+    """The source of each goal, then of each constraint and value, that this turn set."""
+    places = _goal_places(effective)
+    owners = [*((places[goal.id], goal) for goal in effective.walk()), ("/effective", effective)]
+    places |= {each.id: f"{at}/constraints/{n}" for at, owner in owners for n, each in enumerate(owner.constraints)}
+    for object_id, edit in work.edits.items():
+        if edit.source and object_id in places:
+            yield Evidence(target=places[object_id], source_refs=[edit.source])
+    for each in work.field_results:
+        if each.has_value and each.source_refs and (each.intent_id, each.field) in work.proposed:
+            owner = places[each.intent_id] if each.intent_id else "/turn"
+            yield Evidence(target=owner + pointer(each.container, each.field), source_refs=each.source_refs)

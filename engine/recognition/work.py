@@ -1,0 +1,130 @@
+"""One candidate on its way to a result: what the steps share, and the checks that they have in common."""
+
+from dataclasses import dataclass, field
+
+from ..contract.candidate import Candidate, GoalEntry
+from ..contract.errors import ErrorDetails, IntentError, Violations
+from ..contract.ids import NewId
+from ..contract.request import Request
+from ..contract.result import Change, FieldResult, Inference, Issue
+from ..contract.sources import SourceRef
+from ..contract.wire import JsonObject
+from ..quotes.material import Citation, Material
+from .draft import Draft
+from .names import Names
+from .setting import Setting
+from .wording import CHINESE, ENGLISH
+
+# A short candidate can ask for a huge result: one long quote on each of thousands of withdrawn objects, say.
+_RESULT_FACTOR = 4
+_ENTRY_BYTES = 200
+
+
+@dataclass(slots=True)
+class Edit:
+    """What the candidate did to one object."""
+
+    source: SourceRef | None
+    """Where its own quote was found."""
+    spoken: list[SourceRef]
+    """The words of the message that make it this turn's. Empty for an edit that only corrects history."""
+    historical: set[str] = field(default_factory=set[str])
+    """The places in the object that were corrected from history, which are no change of this turn's."""
+
+
+@dataclass(slots=True)
+class GoalEdit:
+    entry: GoalEntry
+    path: str
+    goal_id: str | None
+    """None where the entry's id was refused. Its quotes are still checked, for a full list of violations."""
+    spoken: list[SourceRef]
+    """The entry's own quote, if that is in the message. It makes every edit in the entry this turn's."""
+
+
+class Work:
+    def __init__(self, setting: Setting, request: Request, candidate: Candidate, new_id: NewId) -> None:
+        self.setting = setting
+        self.request = request
+        self.candidate = candidate
+        self.new_id = new_id
+        self.wording = CHINESE if setting.config.chinese else ENGLISH
+        self.violations = Violations()
+        self.material = Material(request, answering=candidate.kind in ("answer", "confirmation"))
+        self.start = request.starting_state()
+        self.before = Draft.of(self.start)
+        self.after = self.before.copy()
+        self.names = Names(self.before, new_id, self.violations)
+
+        self.goal_edits: list[GoalEdit] = []
+        self.edits: dict[str, Edit] = {}
+        self.touched: dict[str, None] = {}
+        """The turn's `intentIds`, as an ordered set."""
+        self.removed: dict[str, int] = {}
+        """Each object that goes, with the index of the decision that takes it."""
+        self.resolved: set[str] = set()
+        self.decided: list[Change] = []
+        self.issues: list[Issue] = []
+        self.guesses: list[tuple[Issue, Inference]] = []
+        self.proposed: set[tuple[str | None, str]] = set()
+        """Each field that the candidate speaks of, with its goal's id, or None for a fact."""
+        self.field_results: list[FieldResult] = []
+        self.facts: JsonObject = {}
+        self.uses_context = False
+
+        limits = setting.config.limits
+        self._max_result_bytes = _RESULT_FACTOR * (limits.max_baseline_bytes + limits.max_output_bytes)
+        self._result_bytes = 0
+
+    def cite(self, quote: str | None, path: str) -> Citation | None:
+        """Find the quote at `path` anywhere in the material. None if it is left out, or (a violation) not found."""
+        citation = None if quote is None else self.material.cite(quote, path, self.violations)
+        if citation:
+            self.count([citation.ref])
+        return citation
+
+    def cite_message(self, quote: str | None, path: str, edit: str) -> Citation | None:
+        """Find a quote that must be there, and must be in the message."""
+        citation = self.cite(quote, path)
+        self.require_message(quote, citation, path, edit)
+        return citation if citation and citation.in_input else None
+
+    def require_message(self, quote: str | None, citation: Citation | None, path: str, edit: str) -> None:
+        if quote is None:
+            self.violations.add("MISSING_REQUIRED", path, f"Quote the words of the message that {edit}.")
+        elif citation and not citation.in_input:
+            hint = f"Only words of the current message can {edit}. Quote them, or leave this edit out."
+            self.violations.add("SOURCE_INVALID", path, hint)
+
+    def require_text(self, path: str, **texts: str | None) -> None:
+        """Each of these keys, if it is given, must say something."""
+        for key, text in texts.items():
+            if text is not None and not text.strip():
+                self.violations.add("MISSING_REQUIRED", f"{path}/{key}", "This is blank. Write it, or leave it out.")
+
+    def require_keys(self, path: str, noun: str, keys: dict[str, object]) -> None:
+        for key, value in keys.items():
+            if value is None:
+                self.violations.add("MISSING_REQUIRED", f"{path}/{key}", f"A new {noun} needs this key.")
+
+    def survives(self, object_id: str | None, path: str) -> bool:
+        """Whether the object stays. Editing, adding to or referring to one that goes is a violation."""
+        if object_id in self.removed:
+            hint = "A decision of this candidate removes this, or a goal that it belongs to. Do one or the other."
+            self.violations.add("SEMANTIC_INVARIANT", path, hint)
+        return object_id not in self.removed
+
+    def count(self, sources: list[SourceRef] | None) -> None:
+        """Account for one more entry of the result, with its sources."""
+        self._result_bytes += _ENTRY_BYTES
+        for source in sources or ():
+            self.uses_context |= source.root == "context"
+            self._result_bytes += len(source.quote or "")
+        if self._result_bytes > self._max_result_bytes:
+            message = "The result would be too large. Use shorter quotes, fewer edits or fewer selected fields."
+            details = ErrorDetails(limit="maxResultBytes", allowed=self._max_result_bytes, unit="bytes")
+            raise IntentError("RESOURCE_LIMIT", message, "output", details)
+
+
+def in_message(citation: Citation | None) -> list[SourceRef]:
+    return [citation.ref] if citation and citation.in_input else []
