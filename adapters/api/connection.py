@@ -5,7 +5,7 @@ Importing this module takes a second, so it is imported on the network thread, a
 
 import ssl
 import zlib
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from functools import cache
 from typing import Any, cast
 
@@ -36,7 +36,7 @@ class Connection:
             base_url=settings.base_url,
             max_retries=0,
             timeout=openai.Timeout(SILENCE_SECONDS, connect=_CONNECT_SECONDS),
-            http_client=cast(Any, _GuardedClient(settings)),
+            http_client=cast(Any, _http_client(settings)),
         )
 
     async def post(self, body: bytes) -> bytes:
@@ -57,20 +57,32 @@ class _GuardedClient(httpx.AsyncClient):
         super().__init__(verify=_trusted(), limits=_POOL, proxy=proxy, trust_env=not is_local(settings.base_url))
 
     async def send(self, request: httpx.Request, **_: Any) -> httpx.Response:
+        status, body = await self._exchange(request)
+        if len(body) > self._max_bytes:
+            raise over_limit("The provider's reply", "maxResponseBytes", self._max_bytes, None, "bytes", "model")
+        if not httpx.codes.is_success(status):
+            raise status_error(status, body)
+        return httpx.Response(status, content=body, request=request)
+
+    async def _exchange(self, theirs: httpx.Request) -> tuple[int, bytes]:
         ours = httpx.Request(
-            "POST", request.url, headers=self._own_headers, content=request.content, extensions=request.extensions
+            "POST", theirs.url, headers=self._own_headers, content=theirs.content, extensions=theirs.extensions
         )
         try:
             async with aclosing(await super().send(ours, stream=True)) as response:
-                body = await _bounded_body(response, self._max_bytes)
-        except (httpx.HTTPError, OSError, zlib.error) as failure:
+                return response.status_code, await _body_up_to(self._max_bytes + 1, response)
+        except Exception as failure:  # httpx lets the errors of ssl and socksio through unwrapped.
             error = _network_error(failure)
-        else:
-            if response.is_success:
-                return httpx.Response(response.status_code, content=body, request=request)
-            error = status_error(response.status_code, body)
         # Raised out here, so that it has no `__context__`: that would hold the request, with its key.
         raise error
+
+
+def _http_client(settings: Settings) -> _GuardedClient:
+    # The complaints of httpx quote the proxy's URL, which may hold a password.
+    with suppress(ValueError, OSError, httpx.InvalidURL):
+        return _GuardedClient(settings)
+    message = "The proxy or the certificates cannot be used. Check proxy, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+    raise IntentError("CONFIG_INVALID", message, "config")
 
 
 @cache
@@ -90,18 +102,16 @@ def _headers(settings: Settings) -> dict[str, str]:
     return headers | {name.lower(): value.get_secret_value() for name, value in settings.headers.items()}
 
 
-async def _bounded_body(response: httpx.Response, max_bytes: int) -> bytes:
+async def _body_up_to(size: int, response: httpx.Response) -> bytes:
+    """The body. Reading and inflating both stop once there are `size` bytes."""
     body = bytearray()
     async for chunk in response.aiter_raw():
         body += chunk
-        if len(body) > max_bytes:
-            break
-    else:
-        # Some gateways compress unasked. httpx would inflate a chunk whole, however large it grew.
-        if response.headers.get("content-encoding", "").lower() in ("gzip", "deflate"):
-            body = zlib.decompressobj(_GZIP_OR_ZLIB).decompress(body, max_bytes + 1)
-    if len(body) > max_bytes:
-        raise over_limit("The provider's reply", "maxResponseBytes", max_bytes, None, "bytes", "model")
+        if len(body) >= size:
+            return bytes(body)
+    # Some gateways compress unasked. httpx would inflate a chunk whole, however large it grew.
+    if response.headers.get("content-encoding", "").lower() in ("gzip", "deflate"):
+        return zlib.decompressobj(_GZIP_OR_ZLIB).decompress(body, size)
     return bytes(body)
 
 
@@ -109,7 +119,10 @@ def _network_error(failure: Exception) -> IntentError:
     if isinstance(failure, httpx.ReadTimeout | httpx.WriteTimeout):
         return IntentError("MODEL_TIMEOUT", f"The provider was silent for {SILENCE_SECONDS} seconds.", "model")
     if "CERTIFICATE_VERIFY_FAILED" in str(failure):
-        return request_failed("The provider's certificate is not trusted. For a private authority, set SSL_CERT_FILE")
+        cause = "The provider's certificate is not trusted. For a private authority, set SSL_CERT_FILE"
+        return request_failed(cause, retryable=False)
     if isinstance(failure, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
-        return request_failed("The provider cannot be reached. Check that it is running, and check baseURL and proxy")
-    return request_failed(f"The provider's reply broke off or is damaged ({type(failure).__name__}). Try again")
+        cause = "The provider cannot be reached. Check that it is running, and check baseURL and proxy"
+    else:
+        cause = f"The provider's reply broke off or is damaged ({type(failure).__name__}). Try again"
+    return request_failed(cause, retryable=True)

@@ -25,7 +25,7 @@ class ApiExecutor:
             raise bad_setting("apiKey", f"is missing, and {self.settings.provider} needs one")
         self._writer = RequestWriter(self.settings)
         self._line = Line(self.settings)
-        # At exit the system closes the sockets.
+        # The network thread sees to what is still open at exit.
         weakref.finalize(self, self._line.close_soon).atexit = False
 
     @classmethod

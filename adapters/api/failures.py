@@ -35,19 +35,23 @@ _BY_WORDS: list[tuple[re.Pattern[bytes], tuple[ErrorCode, str]]] = [
 ]
 
 
-def request_failed(cause: str) -> IntentError:
-    return IntentError("MODEL_REQUEST_FAILED", f"{cause}.", "model")
+def request_failed(cause: str, *, retryable: bool) -> IntentError:
+    return IntentError("MODEL_REQUEST_FAILED", f"{cause}.", "model", retryable=retryable)
 
 
 def status_error(status: int, body: bytes) -> IntentError:
     code, advice = _BY_STATUS.get(status) or _diagnosis(status, body)
-    return IntentError(code, f"The provider answered HTTP {status}. {advice}.", "model")
+    return IntentError(code, f"The provider answered HTTP {status}. {advice}.", "model", retryable=_may_pass(status))
+
+
+def _may_pass(status: int) -> bool:
+    return status >= 500 or status in (408, 409, 429)
 
 
 def _diagnosis(status: int, body: bytes) -> tuple[ErrorCode, str]:
     if status < 400:
         return "MODEL_REQUEST_FAILED", "Redirects are not followed: set baseURL to the final address"
-    if status >= 500:
+    if _may_pass(status):
         return "MODEL_REQUEST_FAILED", "The fault is on its side. Try again later"
     found = (verdict for words, verdict in _BY_WORDS if words.search(body))
     return next(found, ("MODEL_REQUEST_FAILED", "Check model, protocol, format and extraBody"))

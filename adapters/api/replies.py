@@ -82,4 +82,5 @@ def read_reply(protocol: ProtocolName, body: bytes) -> ModelReply:
         cause = "The provider's reply holds no answer. Try again"
     except ValidationError:
         cause = f"The provider's reply is not one of the {protocol} protocol. Check baseURL and protocol"
-    raise request_failed(cause)
+    # Gateways also report an outage with status 200, as a page or an error object.
+    raise request_failed(cause, retryable=True)

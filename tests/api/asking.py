@@ -1,0 +1,50 @@
+"""What the tests of `ApiExecutor` share: an executor aimed at a fake provider, and one question to it."""
+
+import asyncio
+
+import pytest
+from provider import FakeProvider
+
+from intent_runtime.adapters import ApiExecutor
+from intent_runtime.engine.contract.candidate import candidate_schema
+from intent_runtime.engine.contract.errors import IntentError
+from intent_runtime.engine.contract.model import ModelTask
+
+KEY = "sk-secret-0123456789"
+WORDS = "查询订单000123"
+TASK = ModelTask(instructions="Read the message.", input={"message": WORDS}, output_schema=candidate_schema())
+PROTOCOLS = ["responses", "chat-completions"]
+FORMATS = ["json_schema", "json_object", "text"]
+
+
+def executor_for(fake, **settings):
+    return ApiExecutor(**{"provider": "openai", "model": "m", "api_key": KEY, "base_url": fake.url} | settings)
+
+
+def ask(executor):
+    return asyncio.run(executor.generate(TASK))
+
+
+def reply_to(scripted, **settings):
+    with FakeProvider([scripted]) as fake:
+        return ask(executor_for(fake, **settings))
+
+
+def request_of(**settings):
+    with FakeProvider() as fake:
+        ask(executor_for(fake, **settings))
+    [request] = fake.requests
+    return request
+
+
+def error_of(action, *arguments, **settings):
+    """The error that `action` raises, once it is seen to lead to no secret."""
+    with pytest.raises(IntentError) as caught:
+        action(*arguments, **settings)
+    link = caught.value
+    while link:
+        assert isinstance(link, IntentError), "another library's exception may hold the request"
+        assert KEY not in repr(link)
+        assert WORDS not in repr(link)
+        link = link.__cause__ or link.__context__
+    return caught.value

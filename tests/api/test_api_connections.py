@@ -1,0 +1,168 @@
+"""Connections are shared by every loop and thread, and none is left open, whatever the caller forgets."""
+
+import asyncio
+import gc
+import os
+import shutil
+import ssl
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import anyio
+import pytest
+from asking import TASK, ask, error_of, executor_for
+from provider import Drip, FakeProvider, Hang
+
+PROGRAM = """
+import asyncio, os, sys
+from intent_runtime.adapters import ApiExecutor
+from intent_runtime.engine.contract.candidate import candidate_schema
+from intent_runtime.engine.contract.model import ModelTask
+
+executor = ApiExecutor(provider="compatible", model="m", base_url=sys.argv[1])
+
+def ask():
+    return asyncio.run(executor.generate(ModelTask(instructions="", input={}, output_schema=candidate_schema())))
+"""
+
+
+def run_program(rest, url, **environ):
+    command = [sys.executable, "-W", "error::ResourceWarning", "-c", PROGRAM + rest, url]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, env=os.environ | environ)
+
+
+def ports(fake):
+    return {request.client_port for request in fake.requests}
+
+
+def test_successive_loops_share_one_connection():
+    with FakeProvider() as fake:
+        executor = executor_for(fake)
+        for _ in range(3):
+            ask(executor)
+    assert (len(fake.requests), len(ports(fake))) == (3, 1)
+
+
+def test_calls_from_many_threads_run_at_once_and_get_their_own_replies():
+    together = threading.Barrier(6, timeout=20)
+
+    def echo(request):
+        together.wait()
+        return str(request.task_input["n"])
+
+    def call(n):
+        return asyncio.run(executor.generate(TASK.model_copy(update={"input": {"n": n}}))).text
+
+    with FakeProvider([echo]) as fake, ThreadPoolExecutor(6) as threads:
+        executor = executor_for(fake)
+        assert list(threads.map(call, range(18))) == [str(n) for n in range(18)]
+
+
+def test_a_connection_that_the_server_closed_is_replaced():
+    with FakeProvider() as fake:
+        executor = executor_for(fake)
+        ask(executor)
+        fake.drop_connections()
+        assert fake.all_closed()
+        ask(executor)
+    assert len(ports(fake)) == 2
+
+
+def test_closing_closes_and_a_later_call_opens_again():
+    async def use():
+        async with executor:
+            await executor.generate(TASK)
+
+    with FakeProvider() as fake:
+        executor = executor_for(fake)
+        for _ in range(2):
+            asyncio.run(use())
+            assert fake.all_closed()
+    assert len(ports(fake)) == 2
+
+
+def test_closing_ends_a_call_in_flight():
+    with FakeProvider([Hang()]) as fake, ThreadPoolExecutor() as threads:
+        executor = executor_for(fake)
+        call = threads.submit(ask, executor)
+        assert fake.asked.wait(60)
+        asyncio.run(executor.aclose())
+        assert error_of(call.result, 20).code == "MODEL_REQUEST_FAILED"
+        assert fake.hung_up.wait(20)
+
+
+def test_an_executor_that_is_dropped_closes_its_connections():
+    with FakeProvider() as fake:
+        ask(executor_for(fake))
+        gc.collect()
+        assert fake.all_closed()
+
+
+@pytest.mark.parametrize("scripted", [Hang(), Drip()], ids=["hang", "drip"])
+def test_cancelling_the_caller_hangs_up(scripted):
+    async def cancel():
+        call = asyncio.create_task(executor.generate(TASK))
+        assert await asyncio.to_thread(fake.asked.wait, 60)
+        call.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await call
+
+    with FakeProvider([scripted, "{}"]) as fake:
+        executor = executor_for(fake)
+        asyncio.run(cancel())
+        assert fake.hung_up.wait(20)
+        assert ask(executor).text == "{}"
+
+
+def test_cancelling_at_any_moment_leaves_no_socket():
+    async def cancel_often():
+        for step in range(150):
+            with anyio.move_on_after(step / 50_000):
+                await executor.generate(TASK)
+
+    with FakeProvider(["{}", Hang()]) as fake:
+        executor = executor_for(fake)
+        ask(executor)
+        asyncio.run(cancel_often())
+        assert fake.all_closed()
+        gc.collect()
+
+
+def test_a_program_imports_openai_late_and_off_its_loop_forks_and_never_closes():
+    rest = """
+import threading
+assert not {"openai", "httpx"} & sys.modules.keys()
+importers = set()
+sys.addaudithook(lambda event, args: event == "import" and args[0] == "openai" and importers.add(threading.get_ident()))
+ask()
+assert importers and threading.get_ident() not in importers
+if hasattr(os, "fork"):
+    import warnings
+    warnings.filterwarnings("ignore", "This process", DeprecationWarning)
+    if not os.fork():
+        sys.exit(ask().status != "completed")
+    assert os.wait()[1] == 0
+ask()
+"""
+    with FakeProvider() as fake:
+        done = run_program(rest, fake.url)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert fake.requests[0].client_port == fake.requests[-1].client_port
+    assert len(ports(fake)) == len(fake.requests) - 1
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_a_certificate_is_checked_and_a_private_authority_can_be_named(tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=fake -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with FakeProvider(tls=tls) as fake:
+        assert "SSL_CERT_FILE" in error_of(ask, executor_for(fake)).message
+        assert not fake.requests
+        trusting = run_program("ask()", fake.url, SSL_CERT_FILE=str(certificate))
+        assert (trusting.returncode, trusting.stderr, len(fake.requests)) == (0, "", 1)
+        assert "CONFIG_INVALID" in run_program("ask()", fake.url, SSL_CERT_FILE=str(tmp_path / "none")).stderr
