@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from ..contract.errors import ErrorDetails, IntentError
 
 MAX_QUOTE_CHECKS = 20_000
-_SEARCHED_PER_CHECK = 8192
+_SEARCHED_PER_CHECK = 4096
 
 
 class Budget:

@@ -1,6 +1,7 @@
 """Where a text may be cut. Folding drops white space, so every edge is judged in the source's own characters."""
 
 import unicodedata
+from itertools import takewhile
 
 INVISIBLE = "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufe0e\ufe0f\ufeff"
 """Soft hyphens, zero-width spaces, direction marks and emoji styles. They separate nothing that a reader sees."""
@@ -30,7 +31,8 @@ def cuts_character(text: str, at: int) -> bool:
     if at == 0 or not after or text[at - 1].isspace():
         return False
     if _is_flag_half(after):
-        return sum(map(_is_flag_half, text[max(at - _REACH, 0) : at])) % 2 == 1
+        halves = takewhile(_is_flag_half, reversed(text[max(at - _REACH, 0) : at]))
+        return len(list(halves)) % 2 == 1
     return _extends(after) or text[at - 1] == _JOINER
 
 

@@ -34,6 +34,8 @@ class Edit(NamedTuple):
     """The field, then the steps into its stored value. For an append, the place of the list."""
     value: JsonValue
     """What the place becomes, or the item to append."""
+    length: int = 0
+    """Of the stored list that is appended to."""
 
 
 def resolve(entry: ValueEntry, stored: Mapping[str, JsonValue], schema: BusinessSchema) -> Edit:
@@ -72,16 +74,16 @@ def _addition(added: JsonValue, place: Place, current: JsonValue, schema: Busine
     if isinstance(added, int | float) and not isinstance(added, bool):
         if isinstance(current, int | float) and not isinstance(current, bool):
             return Edit("sum", place, _sum(current, added))
-        if current is None and not takes_list(schema, place):
+        if current is None and not _holds_list(schema, place):
             raise EditError("REFERENCE_NOT_FOUND", "add", "No number is stored to add to. Give the `value` itself.")
     if current is None or isinstance(current, list):
-        return Edit("append", place, added)
+        return Edit("append", place, added, len(current or ()))
     hint = "`add` needs a stored list to append to, or a stored number and a number. Give the whole `value`."
     raise EditError("REFERENCE_NOT_FOUND", "add", hint)
 
 
-def takes_list(schema: BusinessSchema, place: Place) -> bool:
-    return any("array" in rule.get("type", ()) or "items" in rule for rule in schema.subschemas(place))
+def _holds_list(schema: BusinessSchema, place: Place) -> bool:
+    return any("array" in str(rule.get("type")) or "items" in rule for rule in schema.subschemas(place))
 
 
 def _sum(left: float, right: float) -> float:

@@ -37,6 +37,11 @@ class _Held(NamedTuple):
     written_at: Place
     """Where the entry's own `value` or `add` will stand."""
     support: Support | None
+    """None for a `not_applicable` that needs no quote."""
+
+    @property
+    def is_doubted(self) -> bool:
+        return self.entry.state is None and not (self.support and self.support.supported)
 
 
 def propose(
@@ -56,12 +61,11 @@ def propose(
     by_field: defaultdict[str, list[_Held]] = defaultdict(list)
     for index, entry in enumerate(entries):
         try:
-            held = checker.hold(entry, f"{path}/{index}")
+            if held := checker.hold(entry, f"{path}/{index}"):
+                by_field[entry.field].append(held)
         except EditError as fault:
             violations.add(fault.rule, f"{path}/{index}/{fault.key}", fault.hint)
-        else:
-            by_field[entry.field] += [held] if held else []
-    proposals = (checker.combine(by_field[field]) for field in sorted(by_field) if by_field[field])
+    proposals = (checker.combine(by_field[field]) for field in sorted(by_field))
     return {proposal.field: proposal for proposal in proposals if proposal}
 
 
@@ -80,7 +84,10 @@ class _Checker:
         schema = self._schema_of(entry.field)
         _check_keys(entry, has_value=entry.field in self.stored)
         edit = resolve(entry, self.stored, schema)
-        place = self._item_place(edit.place) if edit.operation == "append" else edit.place
+        place = edit.place
+        if edit.operation == "append":
+            place = (*place, edit.length + self.appended[edit.place])
+            self.appended[edit.place] += 1
         if entry.quote is None:
             return _Held(entry, path, edit, place, None)
         claims: list[Claim] = []
@@ -110,9 +117,7 @@ class _Checker:
             if not self._is_this_turn(each) and not self._may_correct_history(each, value):
                 self.violations.add("SOURCE_INVALID", f"{each.path}/quote", _HISTORY_HINT)
         supports = [each.support for each in held if each.support]
-        doubted = [
-            each.support for each in held if each.support and not each.support.supported and not each.entry.state
-        ]
+        doubted = [each.support for each in held if each.support and each.is_doubted]
         return Proposal(
             field=first.field,
             state=state,
@@ -129,25 +134,8 @@ class _Checker:
         for schema in (self.schema, self.labels):
             if schema is not None and field in schema.fields:
                 return schema
-        where = "The schema" if self.owner == "facts" else "Neither schema"
-        verb = "does not declare" if self.owner == "facts" else "declares"
-        raise EditError(
-            "FIELD_OWNERSHIP", "field", f"{where} {verb} this field. Use a declared one, or drop the entry."
-        )
-
-    def _item_place(self, place: Place) -> Place:
-        """The place of the next item appended to the list at `place`."""
-        items: JsonValue = self.stored.get(str(place[0]))
-        for step in place[1:]:
-            items = (
-                items.get(str(step))
-                if isinstance(items, dict)
-                else items[int(step)]
-                if isinstance(items, list)
-                else None
-            )
-        self.appended[place] += 1
-        return (*place, (len(items) if isinstance(items, list) else 0) + self.appended[place] - 1)
+        hint = "This field is not declared, or is a label outside a goal. Use a field of the schema, or drop the entry."
+        raise EditError("FIELD_OWNERSHIP", "field", hint)
 
     def _is_this_turn(self, held: _Held) -> bool:
         return self.goal_quotes_input or (held.support is not None and held.support.citation.in_input)
@@ -159,7 +147,7 @@ class _Checker:
             return held.entry.state == "not_applicable" and field not in self.stored
         if self.owner == "facts" or field not in self.stored:
             return True
-        return held.support is not None and held.support.supported and same_json(value, self.stored[field])
+        return not held.is_doubted and same_json(value, self.stored[field])
 
     def _value(self, held: list[_Held]) -> JsonValue:
         """The whole new value, with each string in the user's letter case unless only the model's is legal."""

@@ -5,11 +5,12 @@ No text can be compared with `rail` for 高铁, or with `true` for "I'm a VIP". 
 
 import re
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from pydantic import JsonValue
 
 from ..contract.plain import same_json
+from ..contract.wire import JsonObject
 from ..quotes.budget import Budget
 from ..quotes.folding import fold
 from ..schema.business import BusinessSchema
@@ -33,9 +34,8 @@ class Claim(NamedTuple):
 
 def claims_in(value: JsonValue, place: Place, schema: BusinessSchema, budget: Budget) -> list[Claim]:
     """The claims of a `value` that is to stand at `place`."""
-    if any(_is_derived(schema.subschemas(place[:depth])) for depth in range(1, len(place))):
-        return []
-    return list(_claims(value, place, schema, budget))
+    above = [schema.document, *(rule for depth in range(1, len(place)) for rule in schema.subschemas(place[:depth]))]
+    return [] if _is_derived(above) else list(_claims(value, place, schema, budget))
 
 
 def _claims(value: JsonValue, place: Place, schema: BusinessSchema, budget: Budget) -> Iterator[Claim]:
@@ -50,18 +50,23 @@ def _claims(value: JsonValue, place: Place, schema: BusinessSchema, budget: Budg
             yield from _claims(item, (*place, step), schema, budget)
     elif not isinstance(value, str):
         yield Claim("spelling", place, value)
-    elif any(rule.get("format") in _SHAPES and re.fullmatch(_SHAPES[rule["format"]], value) for rule in rules):
+    elif any(_is_time(rule, value) for rule in rules):
         if re.match(_DATE, value):
             yield Claim("year", place, value)
     elif fold(value):
         yield Claim("spelling", place, value)
 
 
-def _is_derived(rules: Any) -> bool:
+def _is_derived(rules: list[JsonObject]) -> bool:
     return any(rule.get("x-derived") is True for rule in rules)
 
 
-def _lists(rule: Any, value: JsonValue, budget: Budget) -> bool:
-    members: list[JsonValue] = [rule["const"]] if "const" in rule else rule.get("enum", [])
+def _is_time(rule: JsonObject, value: str) -> bool:
+    shape = _SHAPES.get(str(rule.get("format")))
+    return shape is not None and re.fullmatch(shape, value) is not None
+
+
+def _lists(rule: JsonObject, value: JsonValue, budget: Budget) -> bool:
+    members = [rule["const"]] if "const" in rule else cast(list[JsonValue], rule.get("enum", []))
     budget.spend(len(members) / 1024)
     return value in members and any(same_json(member, value) for member in members if member == value)

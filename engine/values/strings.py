@@ -10,9 +10,9 @@ from ..quotes.budget import Budget
 from ..quotes.edges import INVISIBLE, is_cased, neighbours
 from ..quotes.folding import Offsets, fold
 
-# Each is matched with a line of "|" at the cut. They are compiled when first used.
+# Searched for in the text around a cut, which "|" marks.
 _INSIDE_NUMBER = (
-    r"\d\|\.\d|\d\.\|\d"
+    r"\d\|\.\d|\d\.\|\d|\d\|[¼-¾⅐-⅞]"
     # A comma may separate ids, but not in 1,200 or 250,000.
     r"|(?<![\d,])\d\d?(?:,\d{3})*(?:\|,|,\|)\d{3}(?!\d)|\d(?:\|,|,\|)000(?!\d)"
     r"|(?<![周期拜])[二三四五六七八九]\|十|十\|[一二三四五六七八九]"
@@ -30,6 +30,7 @@ class Quoted:
 
     @cached_property
     def _folded(self) -> tuple[str, Offsets]:
+        self._budget.spend(len(self._words) / 128)
         return fold(self._words), Offsets(self._words)
 
     def spellings(self, value: str) -> Iterator[str]:

@@ -51,13 +51,17 @@ def hold(
     return citation and Support(citation, False, {})
 
 
-def spells(text: str, value: JsonValue) -> bool:
-    """Whether a text spells that string or number, whole. Words such as `a` and `一` do not count here."""
+def spells(text: str, value: JsonValue, budget: Budget | None = None) -> bool:
+    """Whether a text spells that string or number, whole. Words such as `a` and `一` do not count here.
+
+    Give the material's `budget`, so that many calls on a long text are bounded together.
+    """
+    budget = budget or Budget()
     if isinstance(value, str):
-        return bool(fold(value)) and any(Quoted(text, 0, len(text), Budget()).spellings(value))
+        return bool(fold(value)) and any(Quoted(text, 0, len(text), budget).spellings(value))
     if isinstance(value, bool) or not isinstance(value, int | float):
         return False
-    return exact(value) in _numbers(text, 0, len(text), Budget(), loose=False)
+    return exact(value) in _numbers(text, 0, len(text), budget, loose=False)
 
 
 def exact(number: float) -> Fraction:

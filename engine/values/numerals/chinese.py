@@ -18,16 +18,16 @@ _DECIMAL = "[零一二三四五六七八九幺]"
 FIRST_CHARACTER = "[零一二三四五六七八九两幺十百千万亿廿卅半俩仨双]"
 
 # Digits carry a run on only after a unit: `1万5` is one number, and `300一晚` is two.
-_REST = (
+_LINK = (
     rf"(?:[十百千万亿廿卅]|(?<!\d){_DIGIT}|(?<=[百千万亿零])\d++(?:\.\d+)?|(?<=[十百千\d])[多余来](?=[万亿])"
-    rf"|(?<!\d)点{_DECIMAL}++(?![十百千])){{1,40}}"
+    rf"|(?<!\d)点{_DECIMAL}++(?![十百千]))"
 )
-_RUN = re.compile(_REST)
-_AFTER_DIGITS = re.compile(rf" ?(?=[十百千万亿]|[多余来][万亿])(?!百分){_REST}")
+_RUN = re.compile(f"(?:{_DIGIT}|{_LINK}){_LINK}*+")
+_AFTER_DIGITS = re.compile(rf" ?(?=[十百千万亿]|[多余来][万亿])(?!百分){_LINK}++")
 _IDIOM = re.compile(
     r"一[下起样定直共般些切旦]|万一|千万(?=[别不要记])|十分(?![钟之])|零[下食件售钱]|[百千万亿](?![十百千万亿元块人个分])"
 )
-_OUT_OF = re.compile(rf"分之 ?(负?)(\d{{1,9}}(?:\.\d{{1,9}})?(?!\d)|{_REST})")
+_OUT_OF = re.compile(rf"分之 ?(负?)(\d{{1,9}}(?:\.\d{{1,9}})?(?!\d)|{_LINK}++)")
 _AND_HALF = re.compile(r"(?:个|小时|[年月天周岁斤米倍块点杯瓶碗])半")
 _SMALL_CHANGE = re.compile(
     rf"[块元米](\d\d?|{_DECIMAL}{{1,2}})(?:[毛角](?:(\d|{_DECIMAL})分?)?|(?![\d.十百千万亿]|{_DECIMAL}))"

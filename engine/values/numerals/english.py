@@ -54,14 +54,14 @@ def read_english(text: str, at: int) -> list[Numeral]:
         return [Numeral(at, end, Fraction(value)), Numeral(at, _word(text, at)[1], Fraction(value - 2))]
     if _is_ordinal(text, end) and end > at:
         return [Numeral(at, end, Fraction(value), loose=word in ("first", "second"))]
-    return _continued(text, Numeral(at, *_with_decimals(text, end, value)))
+    return continue_in_english(text, Numeral(at, *_with_decimals(text, end, value)))
 
 
 def continue_in_english(text: str, head: Numeral) -> list[Numeral]:
-    """The readings of digits with what follows them: `1.5k`, `1.5 million`, `2 and a half`."""
+    """The readings of a number with what follows them: `1.5k`, `1.5 million`, `2 and a half`."""
     word, end = _word(text, head.end)
-    touches = end - len(word) == head.end
-    if word in _SUFFIXES and head.value is not None and (touches or word not in "wmb"):
+    is_unit = word in ("w", "m", "b") and (end > head.end + 1 or text.startswith(("²", "³", "2", "3", "/s"), end))
+    if word in _SUFFIXES and head.value is not None and not is_unit:
         scaled = Numeral(head.start, end, head.value * _SUFFIXES[word])
         # These are also watts, metres, a seat and a piano.
         return [scaled, head] if word in ("w", "m", "b", "grand") else [scaled]
@@ -117,6 +117,8 @@ def _continued(text: str, head: Numeral) -> list[Numeral]:
     elif found := _AND_PART.match(text, end if word == "and" or word in _SCALES else after):
         value, end = value + _part(found), found.end()
     value, end = _scaled(text, value, end, below=10**15)
+    if end > head.end and value.denominator == 1:
+        end, value = _with_decimals(text, end, value.numerator)
     return [head if end == head.end else Numeral(head.start, end, value)]
 
 

@@ -26,7 +26,7 @@ def signs_of(text: str, start: int, end: int) -> tuple[int, ...]:
 
 def _dash_signs(before: str, after: str) -> tuple[int, ...]:
     last = before[-1:]
-    if last.isdigit() or is_cased(last) or last in tuple("%°)\"'$€£") or re.match(_NUMERAL, last):
+    if is_cased(last) or re.search(rf"(?:[%°)]|\d[\"'$€£]|{_NUMERAL})\Z", before):
         return _POSITIVE
     if last == "-":
         return _EITHER

@@ -33,7 +33,7 @@ _OVER = re.compile(r"/([1-9]\d{0,3})(?![\d/]|\.\d)")
 _SHARE = re.compile(rf" ?(?:(‰)|%|个百分点|(?:per ?cent|pct)(?!{LETTER}))")
 _RANGE_SCALES = SCALES | UNITS | {"k": 1000, "w": 10**4, "%": Fraction(1, 100)}
 _RANGE = re.compile(
-    r" ?(?:[-–—~到至]|to|or|and) ?[$€£¥]?(?:\d{1,4}(?:\.\d+)?|[一二两三四五六七八九十]{1,3}?|[a-z]+ ) ?"
+    r" ?(?:[-–—~到至]|to|or|and) ?[$€£¥]?(\d{1,4}(?:\.\d+)?|[一二两三四五六七八九十]{1,3}?|[a-z]+ ) ?"
     rf"({'|'.join(name for name in _RANGE_SCALES if name != '十')})(万?)(?!{LETTER})"
 )
 _REACH = 64
@@ -111,7 +111,16 @@ def _meanings(text: str, numeral: Numeral) -> list[Fraction]:
         values = [value / 10, value / 100, *(values if text[start].isdecimal() else ())]
     elif text.startswith(("折", " 折", "成"), end) and value <= 10:
         values.append(value / 10)
-    elif shared := _RANGE.match(text, end):
-        # In 3-5万 the 3 is 30,000 too.
-        values.append(value * _RANGE_SCALES[shared[1]] * UNITS.get(shared[2], 1))
+    elif (lower := _with_scale_of_range(text, end, value)) is not None:
+        values.append(lower)
     return [each if sign > 0 else -each for sign in signs_of(text, start, end) for each in values]
+
+
+def _with_scale_of_range(text: str, end: int, value: Fraction) -> Fraction | None:
+    """In 3-5万 the 3 is 30,000 too. In 8000-1万 the 8000 is only itself."""
+    shared = _RANGE.match(text, end)
+    if shared is None or (found := _START.match(text, shared.start(1))) is None:
+        return None
+    scaled = value * _RANGE_SCALES[shared[2]] * UNITS.get(shared[3], 1)
+    upper = next(_read(text, found)).value
+    return scaled if upper is not None and max(value, scaled) < upper else None
