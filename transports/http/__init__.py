@@ -1,0 +1,1 @@
+"""Streamable HTTP. A request passes the guard, is read whole, and only then meets a session."""
