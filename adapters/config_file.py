@@ -23,7 +23,7 @@ from ..engine.lifecycle.intent import Intent
 from ..engine.lifecycle.machine import OnTransition
 from .api.environment import settings_from_table
 from .api.executor import ApiExecutor
-from .config_formats import invalid, read_table
+from .config_formats import TOML_EXAMPLE, invalid, read_table
 
 _PLAINLY_A_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
 
@@ -82,7 +82,10 @@ def _errors_in(place: str) -> Generator[None]:
     try:
         yield
     except IntentError as error:
-        raise IntentError(error.code, f"{place}: {error.message}", error.stage, error.details) from error.__cause__
+        # A message is one line, whatever a key holds. Only the TOML shown to a JavaScript user has more.
+        cause, example, _ = f"{place}: {error.message}".partition(TOML_EXAMPLE)
+        message = " ".join(cause.splitlines()) + example
+        raise IntentError(error.code, message, error.stage, error.details) from error.__cause__
 
 
 def _read_document(path: Path) -> _Document:
@@ -98,9 +101,9 @@ def _instance(entry: object, mode: Mode, environ: Mapping[str, str]) -> Intent:
     if isinstance(entry, Intent):
         intent, executor = entry, entry.config.executor
     elif isinstance(entry, dict):
-        settings = cast(dict[str, Any], entry)
+        settings = dict(cast(dict[str, Any], entry))
         executor = settings.get("executor")
-        settings = settings | {"executor": _executor(executor, environ)}
+        settings["executor"] = _executor(executor, environ)
         # `Intent` also takes arguments that are no settings, such as `clock`. A file may not reach those.
         read_config(settings)
         intent = Intent(**settings)

@@ -20,8 +20,7 @@ _BEFORE_LITERAL = re.compile(
     rf"""(?:\#!.*)? \s* (?:["']use\ strict["'];?\s*)? (?:{_EXPORT} | (?:const|let|var)\s+(?P<name>\w+)\s*=\s*)""",
     re.VERBOSE,
 )
-_TOML_INSTEAD = """\
-Only a file that exports one plain object literal can be read, because it is never run. Write a .toml file instead:
+TOML_EXAMPLE = """
 
 mode = "host"  # or "executor", with the table at the end
 
@@ -35,7 +34,7 @@ properties.orderId = { type = "string" }
 # [instances.main.executor]
 # provider = "openai"
 # model = "your-model"
-# apiKeyEnv = "INTENT_API_KEY"
+# apiKeyEnv = "INTENT_API_KEY"\
 """
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _SHORTEST_SECRET = 8
@@ -95,7 +94,8 @@ def _read_javascript(path: Path) -> object:
 def _not_a_literal(code: str, position: int) -> IntentError:
     start = min(len(code) - len(code[position:].lstrip("; \t\n")), len(code.rstrip()))
     line = code.count("\n", 0, start) + 1
-    return invalid(f"line {line} is not plain data. {_TOML_INSTEAD.rstrip()}")
+    rule = "A JavaScript file is never run, so it may only export one object literal"
+    return invalid(f"line {line} is not plain data. {rule}. Write a .toml file like this instead:{TOML_EXAMPLE}")
 
 
 def _run_python(path: Path) -> object:

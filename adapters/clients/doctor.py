@@ -31,7 +31,7 @@ class ProbeError(Exception):
     """The text says why the server listed no tools."""
 
 
-def doctor(host: Host, name: str, probe: Probe, *, repair: bool, dry_run: bool) -> Report:
+def examine(host: Host, name: str, probe: Probe, *, repair: bool, dry_run: bool) -> Report:
     report = Report("doctor")
     if repair:
         # A configuration that does not load is reported by the checks.
@@ -39,7 +39,7 @@ def doctor(host: Host, name: str, probe: Probe, *, repair: bool, dry_run: bool) 
             _repair(Registration(host, name), report, dry_run)
     if report.outcome == "ok":
         with reporting_failures(report):
-            _examine(Registration(host, name), report, None if dry_run else probe)
+            _run_checks(Registration(host, name), report, None if dry_run else probe)
     return report
 
 
@@ -52,7 +52,7 @@ def _repair(registration: Registration, report: Report, dry_run: bool) -> None:
             report.passed("repair", f"The recorded set-up {'would be' if dry_run else 'is'} written again.")
 
 
-def _examine(registration: Registration, report: Report, probe: Probe | None) -> None:
+def _run_checks(registration: Registration, report: Report, probe: Probe | None) -> None:
     entry, install = _check_entry(registration, report), registration.install
     if entry is None or install is None:
         return
@@ -81,8 +81,8 @@ def _check_entry(registration: Registration, report: Report) -> JsonObject | Non
     if conflict := registration.entry_conflict():
         report.failed("entry", conflict, "conflict")
     elif entry is None:
-        next_step = _REPAIR if registration.install else f"Run: intent-runtime setup --host {registration.host.name}"
-        report.failed("entry", f"{path} has no entry {name}. {next_step}")
+        setup = f"Run: intent-runtime setup --host {registration.host.name} --name {name}"
+        report.failed("entry", f"{path} has no entry {name}. {_REPAIR if registration.install else setup}")
     else:
         report.passed("entry", f"{name} is registered in {path}.")
     return entry if isinstance(entry, dict) else None

@@ -40,7 +40,7 @@ class Settings:
         if self.entry is None:
             scaffold.added_key |= self._key not in self._document(self._text)
             if (padded := self._removed(text, scaffold)) != self._text:
-                start = len(os.path.commonprefix([padded, self._text]))
+                start = len(os.path.commonprefix([padded, self._text]))  # noqa: RUF071 (texts, not paths)
                 scaffold.paddings[digest(padded)] = Padding(start=start, length=len(padded) - len(self._text))
         return content
 
