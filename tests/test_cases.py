@@ -3,10 +3,10 @@
 import json
 
 import pytest
+from scenarios import CASES, play
 
 from intent_runtime import Intent, IntentError
 from intent_runtime.engine.lifecycle.sessions import Sessions
-from scenarios import CASES, play
 
 
 def library(intent):

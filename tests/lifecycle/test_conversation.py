@@ -1,0 +1,187 @@
+import asyncio
+import json
+from pathlib import Path
+
+import anyio
+import pytest
+from helpers import DISCOUNT, STATEMENT, error_of, goal, request_for, value
+
+from intent_runtime import Conversation, Intent, IntentError, ModelReply, ScriptedExecutor
+
+pytestmark = pytest.mark.anyio
+BUSY = IntentError("MODEL_RATE_LIMITED", "Slow down.", "model")
+SAVED = Path(__file__).with_name("conversation-1.json")
+
+
+def scripted(*replies, **options):
+    executor = ScriptedExecutor(replies)
+    return Conversation(Intent(schema=DISCOUNT, executor=executor, corrections=0), fields="all", **options), executor
+
+
+def context_of(chat):
+    return chat.prepare("next").task.input.get("context", {})
+
+
+def asked(executor):
+    return [task.input["message"] for task in executor.tasks]
+
+
+async def fails(chat, text, **options):
+    with pytest.raises(IntentError) as caught:
+        await chat.send(text, **options)
+    return caught.value.code
+
+
+def test_a_prohibition_stands_and_nothing_grows_over_200_turns():
+    chat, _ = scripted()
+    rule = {"kind": "prohibition", "quote": "never cancel"}
+    first = chat.prepare("Track it, never cancel").accept(request_for("Track it", constraints=[rule]))
+    sizes = []
+    for number in range(100, 300):
+        chat.reply(f"Reply {number}")
+        handoff = chat.prepare(f"Order {number}")
+        values = [value("orderId", str(number))]
+        entry = {"id": first.turn.intent_ids[0], "values": values}
+        handoff.accept({"kind": "amendment", "goals": [entry], "facts": values})
+        sizes.append((len(handoff.task.input_text), len(chat.save())))
+    assert len(set(sizes[20:])) == 1
+    assert chat.effective.intents[0].constraints == first.effective.intents[0].constraints
+
+
+def test_a_fact_goes_when_it_is_taken_back_or_its_goal_moves_on():
+    chat, _ = scripted()
+    facts = [value("orderId", "07"), value("discount", 5), value("isVip", True, "VIP")]
+    chat.prepare("VIP, 07, 5").accept({"kind": "statement", "facts": facts})
+    [goal_id] = chat.prepare("Ship").accept(request_for("Ship", values=[facts[0]])).turn.intent_ids
+    assert context_of(chat)["previousFacts"] == {"orderId": "07", "discount": 5, "isVip": True}
+    unsure = {"field": "discount", "state": "unknown", "quote": "unsure"}
+    entry = {"id": goal_id, "values": [value("orderId", "08")]}
+    chat.prepare("08, unsure").accept({"kind": "mixed", "goals": [entry], "facts": [unsure]})
+    assert context_of(chat)["previousFacts"] == {"isVip": True}
+
+
+def test_an_open_question_keeps_its_options_until_it_is_resolved():
+    chat, _ = scripted()
+    issue = {"code": "AMBIGUOUS_REFERENCE", "message": "Which?", "options": ["07", "08"], "guess": "07"}
+    unsupported = [value("discount", 9, "08")]
+    chat.prepare("07 or 08").accept({"kind": "unclear", "issues": [issue], "facts": unsupported})
+    assert [each["category"] for each in context_of(chat)["previousIssues"]] == ["ambiguity", "data"]
+    chat.prepare("hello").accept(STATEMENT)
+    context = context_of(chat)
+    assert [[each["description"] for each in one["candidates"]] for one in context["previousIssues"]] == [["07", "08"]]
+    assert context["previousInferences"] == [{"explanation": "Which?", "candidate": "07"}]
+    chat.prepare("yes").accept({"kind": "answer", "decisions": [{"op": "resolve", "id": "q1", "quote": "yes"}]})
+    assert context_of(chat).keys() == {"previousMessages"}
+
+
+def test_a_message_too_long_to_carry_is_left_out_whole():
+    chat, _ = scripted()
+    chat.reply("short")
+    chat.reply("长" * 6000)
+    assert context_of(chat)["previousMessages"] == [{"role": "assistant", "text": "short"}]
+
+
+def test_of_two_handoffs_the_first_accepted_wins():
+    chat, _ = scripted()
+    slow, quick = chat.prepare("Ship"), chat.prepare("Pay")
+    quick.accept(request_for("Pay"))
+    assert error_of(slow.accept, request_for("Ship")).details.newer_request_id == quick.id
+    assert ([each.goal for each in chat.effective.walk()], chat.set_aside[0].input) == (["Pay"], "Ship")
+
+
+def test_a_completed_goal_leaves_also_when_a_turn_is_under_way():
+    chat, _ = scripted()
+    ship, pay = chat.prepare("Ship, Pay").accept({"kind": "request", "goals": [goal("Ship"), goal("Pay")]}).walk()
+    handoff = chat.prepare("hello")
+    chat.complete(ship.id)
+    handoff.accept(STATEMENT)
+    assert chat.effective.intents == [pay]
+    assert chat.prepare("hello").accept(STATEMENT).effective.intents == [pay]
+    assert error_of(chat.complete, ship.id).code == "INPUT_INVALID"
+
+
+async def test_concurrent_messages_run_in_the_order_sent():
+    class Slow:
+        async def generate(self, task):
+            await anyio.sleep(0.01 / int(task.input["message"]))
+            return ModelReply(text=json.dumps(request_for(task.input["message"])))
+
+    chat = Conversation(Intent(executor=Slow()))
+    results = await asyncio.gather(*(chat.send(text) for text in "12345"))
+    assert [len(result.effective.intents) for result in results] == [1, 2, 3, 4, 5]
+    assert [each.goal for each in chat.effective.walk()] == list("12345")
+
+
+async def test_a_passing_failure_runs_again_first_with_its_own_time():
+    chat, executor = scripted(BUSY, BUSY, request_for("Ship"), request_for("Pay"), STATEMENT)
+    assert await fails(chat, "Ship", reference_time="2026-03-01T10:00:00Z") == "MODEL_RATE_LIMITED"
+    chat.reply("Sorry")
+    assert (await fails(chat, "Pay"), chat.pending, chat.last) == ("MODEL_RATE_LIMITED", ["Ship", "Pay"], None)
+    assert error_of(chat.prepare, "x").code == "HOST_SUBMISSION_CONFLICT"
+    chat = Conversation.load(chat.intent, chat.save())
+    result = await chat.send("Thanks", reference_time="2026-03-02T10:00:00Z")
+    assert ([each.goal for each in result.walk()], chat.pending) == (["Ship", "Pay"], [])
+    assert executor.tasks[2].input["referenceTime"] == "2026-03-01T10:00:00Z"
+    assert [each["text"] for each in context_of(chat)["previousMessages"]] == ["Ship", "Sorry", "Pay", "Thanks"]
+
+
+async def test_sending_a_failed_message_again_applies_it_once():
+    chat, executor = scripted(BUSY, STATEMENT, STATEMENT)
+    await fails(chat, "one more")
+    await chat.send("one more")
+    await chat.send("one more")
+    assert len(context_of(chat)["previousMessages"]) == 2
+    assert asked(executor) == ["one more"] * 3
+
+
+async def test_pending_messages_can_be_retried_or_skipped():
+    chat, _ = scripted(BUSY, request_for("Ship"), BUSY)
+    await fails(chat, "Ship")
+    assert (await chat.retry()).input == "Ship"
+    await fails(chat, "Pay")
+    chat.skip()
+    assert (chat.pending, [each.input for each in chat.set_aside], chat.last.input) == ([], ["Pay"], "Ship")
+
+
+async def test_any_other_failure_is_set_aside_and_jams_nothing():
+    chat, _ = scripted("{", BUSY, ModelReply(status="refusal"), STATEMENT)
+    assert (await fails(chat, "first"), await fails(chat, "bad \ud83d")) == ("MODEL_OUTPUT_INVALID", "INPUT_INVALID")
+    await fails(chat, "second")
+    assert (await chat.send("third")).input == "third"
+    assert [(each.input, each.error.code) for each in Conversation.load(chat.intent, chat.save()).set_aside] == [
+        ("first", "MODEL_OUTPUT_INVALID"),
+        ("bad \\ud83d", "INPUT_INVALID"),
+        ("second", "MODEL_REFUSED"),
+    ]
+
+
+async def test_a_cancelled_message_is_set_aside():
+    chat, _ = scripted(STATEMENT)
+    with anyio.CancelScope() as scope:
+        scope.cancel()
+        await chat.send("first")
+    assert ((await chat.send("second")).input, chat.set_aside[0].error.code) == ("second", "REQUEST_ABORTED")
+
+
+@pytest.mark.parametrize("as_saved", [bytes, lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")])
+def test_a_conversation_saved_in_version_1_opens_whole(as_saved):
+    chat = Conversation.load(Intent(schema=DISCOUNT), as_saved(SAVED.read_bytes()))
+    assert json.loads(chat.save()) == json.loads(SAVED.read_bytes())
+    assert ([each.text for each in chat.effective.constraints], chat.pending) == (["永远不要退款"], ["优惠改为5"])
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: text[:-40], "not JSON"),
+        (lambda text: text.encode("gbk"), "not UTF-8"),
+        (lambda text: "[]", "should be an object"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "version should be 1"),
+        (lambda text: text.replace('"done": [', '"done": ["gone",'), "done names a goal"),
+        (lambda text: text.replace('"prohibition"', '"ban"'), "last/effective/constraints/0/kind"),
+    ],
+)
+def test_a_damaged_saved_conversation_names_its_cause(damage, cause):
+    error = error_of(Conversation.load, Intent(), damage(SAVED.read_text(encoding="utf-8")))
+    assert error.code == "INPUT_INVALID"
+    assert cause in error.message
