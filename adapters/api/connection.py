@@ -3,30 +3,26 @@
 Importing this module takes a second, so it is imported on the network thread, at the first call.
 """
 
-import ssl
 import zlib
-from contextlib import aclosing, suppress
-from functools import cache
+from contextlib import aclosing
 from typing import Any, cast
 
 import httpx
 import openai
 
 from ...engine.contract.errors import IntentError, over_limit
-from .addresses import is_local
 from .failures import request_failed, status_error
+from .pool import Pool
 from .settings import Settings
 
 SILENCE_SECONDS = 600
 _CONNECT_SECONDS = 30
-# The engine's model slots bound the calls. A second bound here would only be a hidden queue.
-_POOL = httpx.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=30)
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 _PATHS = {"responses": "/responses", "chat-completions": "/chat/completions"}
 
 
 class Connection:
-    """One pool of connections to a provider. It belongs to the event loop that first uses it."""
+    """The way to one provider. It belongs to the event loop that first uses it."""
 
     def __init__(self, settings: Settings) -> None:
         self._path = _PATHS[settings.protocol]
@@ -36,7 +32,7 @@ class Connection:
             base_url=settings.base_url,
             max_retries=0,
             timeout=openai.Timeout(SILENCE_SECONDS, connect=_CONNECT_SECONDS),
-            http_client=cast(Any, _http_client(settings)),
+            http_client=cast(Any, _GuardedClient(settings)),
         )
 
     async def post(self, body: bytes) -> bytes:
@@ -47,14 +43,13 @@ class Connection:
 
 
 class _GuardedClient(httpx.AsyncClient):
-    """Takes only the URL and the body from `openai`, and gives it back nothing but a whole, successful reply."""
+    """Takes no header from `openai`, and gives it back nothing but a whole, successful reply."""
 
     def __init__(self, settings: Settings) -> None:
+        super().__init__(transport=httpx.AsyncBaseTransport())  # Never used: the pool does the sending.
+        self._pool = Pool(settings)
         self._own_headers = _headers(settings)
         self._max_bytes = settings.max_response_bytes
-        proxy = settings.proxy.get_secret_value() if settings.proxy else None
-        # A proxy from the environment could not reach a local server, and would see the key in plain http.
-        super().__init__(verify=_trusted(), limits=_POOL, proxy=proxy, trust_env=not is_local(settings.base_url))
 
     async def send(self, request: httpx.Request, **_: Any) -> httpx.Response:
         status, body = await self._exchange(request)
@@ -64,30 +59,22 @@ class _GuardedClient(httpx.AsyncClient):
             raise status_error(status, body)
         return httpx.Response(status, content=body, request=request)
 
+    async def aclose(self) -> None:
+        await self._pool.aclose()
+
     async def _exchange(self, theirs: httpx.Request) -> tuple[int, bytes]:
         ours = httpx.Request(
             "POST", theirs.url, headers=self._own_headers, content=theirs.content, extensions=theirs.extensions
         )
         try:
-            async with aclosing(await super().send(ours, stream=True)) as response:
+            async with self._pool.lane() as lane, aclosing(await lane.send(ours)) as response:
                 return response.status_code, await _body_up_to(self._max_bytes + 1, response)
+        except IntentError:
+            raise
         except Exception as failure:  # httpx lets the errors of ssl and socksio through unwrapped.
             error = _network_error(failure)
         # Raised out here, so that it has no `__context__`: that would hold the request, with its key.
         raise error
-
-
-def _http_client(settings: Settings) -> _GuardedClient:
-    # The complaints of httpx quote the proxy's URL, which may hold a password.
-    with suppress(ValueError, OSError, httpx.InvalidURL):
-        return _GuardedClient(settings)
-    message = "The proxy or the certificates cannot be used. Check proxy, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
-    raise IntentError("CONFIG_INVALID", message, "config")
-
-
-@cache
-def _trusted() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
 
 
 def _headers(settings: Settings) -> dict[str, str]:

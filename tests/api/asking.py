@@ -2,7 +2,7 @@
 
 import asyncio
 
-import pytest
+from helpers import error_of
 from provider import FakeProvider
 
 from intent_runtime.adapters import ApiExecutor
@@ -37,14 +37,12 @@ def request_of(**settings):
     return request
 
 
-def error_of(action, *arguments, **settings):
+def safe_error_of(action, *arguments, **settings):
     """The error that `action` raises, once it is seen to lead to no secret."""
-    with pytest.raises(IntentError) as caught:
-        action(*arguments, **settings)
-    link = caught.value
+    error = link = error_of(action, *arguments, **settings)
     while link:
         assert isinstance(link, IntentError), "another library's exception may hold the request"
         assert KEY not in repr(link)
         assert WORDS not in repr(link)
         link = link.__cause__ or link.__context__
-    return caught.value
+    return error

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import os
 import shutil
+import socket
 import ssl
 import subprocess
 import sys
@@ -12,8 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import anyio
 import pytest
-from asking import TASK, ask, error_of, executor_for
+from asking import TASK, ask, executor_for, safe_error_of
 from provider import Drip, FakeProvider, Hang
+
+from intent_runtime.adapters import ApiExecutor
 
 PROGRAM = """
 import asyncio, os, sys
@@ -89,7 +92,7 @@ def test_closing_ends_a_call_in_flight():
         call = threads.submit(ask, executor)
         assert fake.asked.wait(60)
         asyncio.run(executor.aclose())
-        assert error_of(call.result, 20).code == "MODEL_REQUEST_FAILED"
+        assert safe_error_of(call.result, 20).code == "MODEL_REQUEST_FAILED"
         assert fake.hung_up.wait(20)
 
 
@@ -130,6 +133,24 @@ def test_cancelling_at_any_moment_leaves_no_socket():
         gc.collect()
 
 
+def test_cancelling_in_the_tls_handshake_leaves_no_socket():
+    async def cancel():
+        call = asyncio.create_task(executor.generate(TASK))
+        peer, _ = await asyncio.to_thread(silent.accept)
+        with peer:
+            peer.settimeout(20)
+            assert await asyncio.to_thread(peer.recv, 65536)
+            call.cancel()
+            assert await asyncio.to_thread(peer.recv, 65536) == b""
+
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(60)
+        executor = ApiExecutor(
+            provider="compatible", model="m", base_url=f"https://127.0.0.1:{silent.getsockname()[1]}"
+        )
+        asyncio.run(cancel())
+
+
 def test_a_program_imports_openai_late_and_off_its_loop_forks_and_never_closes():
     rest = """
 import threading
@@ -161,7 +182,7 @@ def test_a_certificate_is_checked_and_a_private_authority_can_be_named(tmp_path)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     with FakeProvider(tls=tls) as fake:
-        assert "SSL_CERT_FILE" in error_of(ask, executor_for(fake)).message
+        assert "SSL_CERT_FILE" in safe_error_of(ask, executor_for(fake)).message
         assert not fake.requests
         trusting = run_program("ask()", fake.url, SSL_CERT_FILE=str(certificate))
         assert (trusting.returncode, trusting.stderr, len(fake.requests)) == (0, "", 1)

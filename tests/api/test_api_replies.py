@@ -6,7 +6,7 @@ import tracemalloc
 import zlib
 
 import pytest
-from asking import FORMATS, KEY, PROTOCOLS, WORDS, ask, error_of, executor_for, reply_to
+from asking import FORMATS, KEY, PROTOCOLS, WORDS, ask, executor_for, reply_to, safe_error_of
 from provider import Drop, FakeProvider, Hang, Raw, Says
 
 from intent_runtime.adapters.api import connection
@@ -57,7 +57,7 @@ class TestEveryProtocolAndFormat:
         scripted, code, retryable = FAULTS[name]
         with FakeProvider([scripted, ANSWER]) as fake:
             executor = executor_for(fake, protocol=protocol, format=format, max_response_bytes=4096)
-            error = error_of(ask, executor)
+            error = safe_error_of(ask, executor)
             assert (error.code, error.stage, error.retryable, len(fake.requests)) == (code, "model", retryable, 1)
             assert ask(executor).text == ANSWER
 
@@ -107,7 +107,7 @@ def test_the_ways_in_which_providers_word_a_reply(protocol, scripted, status, te
     ],
 )
 def test_a_reply_without_an_answer_fails(protocol, scripted):
-    assert error_of(reply_to, scripted, protocol=protocol).code == "MODEL_REQUEST_FAILED"
+    assert safe_error_of(reply_to, scripted, protocol=protocol).code == "MODEL_REQUEST_FAILED"
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_a_reply_without_an_answer_fails(protocol, scripted):
     ],
 )
 def test_a_400_gets_the_advice_that_fits(complaint, code, advice):
-    error = error_of(reply_to, Raw(400, {"error": complaint}))
+    error = safe_error_of(reply_to, Raw(400, {"error": complaint}))
     assert (error.code, error.retryable) == (code, False)
     assert advice in error.message
 
@@ -130,7 +130,7 @@ def test_a_400_gets_the_advice_that_fits(complaint, code, advice):
 def test_the_byte_limit_is_exact():
     body = json.dumps(Says(ANSWER).response()).encode()
     assert reply_to(Raw(body=body), max_response_bytes=len(body)).text == ANSWER
-    details = error_of(reply_to, Raw(body=body), max_response_bytes=len(body) - 1).details
+    details = safe_error_of(reply_to, Raw(body=body), max_response_bytes=len(body) - 1).details
     assert (details.limit, details.allowed) == ("maxResponseBytes", len(body) - 1)
 
 
@@ -139,7 +139,7 @@ def test_a_compressed_body_is_never_inflated_past_the_limit():
     reply_to(ANSWER)  # The first call's imports are not what is measured.
     tracemalloc.start()
     try:
-        assert error_of(reply_to, bomb, max_response_bytes=100_000).code == "RESOURCE_LIMIT"
+        assert safe_error_of(reply_to, bomb, max_response_bytes=100_000).code == "RESOURCE_LIMIT"
         assert tracemalloc.get_traced_memory()[1] < 5_000_000
     finally:
         tracemalloc.stop()
@@ -147,12 +147,12 @@ def test_a_compressed_body_is_never_inflated_past_the_limit():
 
 def test_a_silent_provider_has_failed(monkeypatch):
     monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.1)
-    assert error_of(reply_to, Hang()).code == "MODEL_TIMEOUT"
+    assert safe_error_of(reply_to, Hang()).code == "MODEL_TIMEOUT"
 
 
 def test_a_server_that_is_not_running():
     with FakeProvider() as fake:
         executor = executor_for(fake)
-    error = error_of(ask, executor)
+    error = safe_error_of(ask, executor)
     assert (error.code, error.retryable) == ("MODEL_REQUEST_FAILED", True)
     assert "cannot be reached" in error.message

@@ -4,7 +4,7 @@ import json
 import logging
 
 import pytest
-from asking import FORMATS, KEY, PROTOCOLS, TASK, WORDS, ask, error_of, executor_for, request_of
+from asking import FORMATS, KEY, PROTOCOLS, TASK, WORDS, ask, executor_for, request_of, safe_error_of
 from provider import FakeProvider, Raw, Says
 
 from intent_runtime.adapters import ApiExecutor
@@ -134,7 +134,7 @@ def test_logs_hold_neither_the_key_nor_the_message(caplog):
     with FakeProvider([{"kind": "unclear"}, Raw(401, {"error": f"{KEY} {WORDS}"})]) as fake:
         executor = executor_for(fake)
         ask(executor)
-        error_of(ask, executor)
+        safe_error_of(ask, executor)
     assert "401" in caplog.text
     assert KEY not in caplog.text
     assert "000123" not in caplog.text

@@ -1,7 +1,7 @@
 """A bad setting is refused at once, by name. No test here makes a request."""
 
 import pytest
-from asking import KEY, error_of
+from asking import KEY, safe_error_of
 
 from intent_runtime.adapters import ApiExecutor
 
@@ -10,7 +10,7 @@ ENVIRON = {"INTENT_PROVIDER": "deepseek", "INTENT_MODEL": "m", "INTENT_API_KEY":
 
 
 def refusal(action, *arguments, **settings):
-    error = error_of(action, *arguments, **settings)
+    error = safe_error_of(action, *arguments, **settings)
     assert (error.code, error.stage) == ("CONFIG_INVALID", "config")
     return error.message
 

@@ -1,0 +1,150 @@
+"""The strict form obeys OpenAI's rules, and loses nothing on the way there and back."""
+
+import itertools
+import json
+
+import jsonschema_rs
+import pytest
+from helpers import error_of
+from hypothesis import given
+from hypothesis import strategies as st
+from scenarios import CASES, play
+from test_cases import library
+
+from intent_runtime import Intent, IntentError
+from intent_runtime.adapters.api.strict import STRICT_NOTE, plain_text, strict_schema
+from intent_runtime.engine.contract.candidate import candidate_schema
+from intent_runtime.engine.contract.config import Limits
+from intent_runtime.engine.recognition.reading import read_candidate
+
+STRICT = strict_schema(candidate_schema())
+VALIDATOR = jsonschema_rs.validator_for(STRICT)
+KEYWORDS = {"type", "enum", "anyOf", "items", "properties", "required", "additionalProperties", "$ref", "$defs"}
+ANYTHING = {"type": "object", "properties": {"x": {}}}
+
+
+def resolved(schema):
+    return STRICT["$defs"][schema["$ref"].removeprefix("#/$defs/")] if "$ref" in schema else schema
+
+
+def parts(schema, depth=1):
+    """Every schema within, and how many objects and arrays enclose it."""
+    schema = resolved(schema)
+    yield schema, depth
+    for branch in schema.get("anyOf", ()):
+        yield from parts(branch, depth)
+    for inner in (*schema.get("properties", {}).values(), *([schema["items"]] if "items" in schema else ())):
+        yield from parts(inner, depth + 1)
+
+
+def to_strict(plain, schema=STRICT):
+    """What a model that is held to the strict schema would write for this part of a candidate."""
+    schema = resolved(schema)
+    if isinstance(plain, list):
+        return [to_strict(item, schema.get("anyOf", [schema])[0]["items"]) for item in plain]
+    if not isinstance(plain, dict):
+        return plain
+    if "field" not in plain:
+        return {key: to_strict(plain.get(key), part) for key, part in schema["properties"].items()}
+    edit = next((key for key in ("add", "state") if plain.get(key) is not None), "value")
+    return {edit: wrapped(plain[edit])} | {key: plain.get(key) for key in ("field", "quote", "at", "note")}
+
+
+def wrapped(value):
+    nested = isinstance(value, list) and any(isinstance(item, list | dict) for item in value)
+    return {"jsonText": json.dumps(value)} if nested or isinstance(value, dict) else value
+
+
+def there_and_back(candidate):
+    strict = to_strict(candidate)
+    VALIDATOR.validate(strict)
+    return plain_text(json.dumps(strict, ensure_ascii=False))
+
+
+def fact(value_text):
+    return f'{{"kind": "statement", "facts": [{{"field": "x", "quote": "a", "value": {value_text}}}]}}'
+
+
+def test_the_schema_obeys_openais_rules():
+    found = list(parts(STRICT))
+    assert STRICT["type"] == "object"
+    assert max(depth for _, depth in found) <= 10
+    assert sum(len(schema.get("enum", ())) for schema, _ in found) <= 1000
+    for schema, _ in found:
+        assert schema.keys() <= KEYWORDS
+        assert ("type" in schema) != ("anyOf" in schema)
+        if schema.get("type") == "object":
+            assert (schema["required"], schema["additionalProperties"]) == (list(schema["properties"]), False)
+        first_keys = [branch["required"][0] for branch in schema.get("anyOf", ()) if "required" in branch]
+        assert len(first_keys) == len(set(first_keys))
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
+async def test_a_valid_candidate_gives_the_same_result(case):
+    def instance():
+        serial = itertools.count()
+        return library(Intent(**case.get("config", {}), clock=lambda: 0, new_id=lambda kind: f"{kind}-{next(serial)}"))
+
+    plain, strict, twins = instance(), instance(), {}
+
+    async def both(tool, arguments):
+        reply = await plain(tool, arguments)
+        if tool == "intent_prepare" and "error" not in reply:
+            earlier = {"previous": twins[arguments["previous"]]["requestId"]} if "previous" in arguments else {}
+            twins[reply["requestId"]] = await strict(tool, arguments | earlier)
+        elif tool == "intent_accept":
+            text = arguments["candidateText"]
+            if "error" not in reply:
+                text = there_and_back(read_candidate(text, Limits()).model_dump(exclude_unset=True))
+            twin = twins[arguments["requestId"]]
+            ticket = {key: twin[key] for key in ("requestId", "submissionToken")}
+            assert await strict(tool, ticket | {"candidateText": text}) == reply
+        return reply
+
+    await play(case, "main", both)
+
+
+words = st.text(max_size=6) | st.sampled_from(["jsonText", "value", '"value":{"jsonText":"1"}', "\\", "```"])
+scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | words
+
+
+@given(st.recursive(scalars, lambda inner: st.lists(inner) | st.dictionaries(words, inner), max_leaves=8), words)
+def test_any_value_survives(value, quote):
+    text = there_and_back({"kind": "statement", "facts": [{"field": "x", "quote": quote, "value": value}]})
+    [entry] = read_candidate(text, Limits()).facts
+    assert (entry.gives_value, entry.quote, json.dumps(entry.value)) == (True, quote, json.dumps(value))
+
+
+def test_the_notes_example_is_in_the_strict_form():
+    example = STRICT_NOTE.partition("Example: ")[2].partition(". Write")[0]
+    assert json.loads(plain_text(fact(example)))["facts"][0]["value"] == [{"sku": "A1", "count": 2}]
+
+
+def test_a_plain_reply_passes_untouched():
+    """A gateway may take the schema and not enforce it."""
+    reply = "<think>hm</think>```json\n" + fact('{"price": 0.1000000000000000000001}') + "\n```"
+    assert plain_text(reply) == reply
+
+
+@pytest.mark.parametrize(
+    ("json_text", "rule"),
+    [
+        ('{"a": 1', "UNKNOWN_KEY"),
+        ("", "UNKNOWN_KEY"),
+        ('1, "note": "not part of the value"', "UNKNOWN_KEY"),
+        ('"\\ud83d"', "UNKNOWN_KEY"),
+        ('{"a": 1, "a": 2}', "STRUCTURE"),
+        ("[NaN]", "STRUCTURE"),
+        ("[1e999]", "STRUCTURE"),
+    ],
+)
+def test_bad_json_text_reaches_the_engine_as_a_violation(json_text, rule):
+    handoff = Intent(schema=ANYTHING).prepare("a", fields="all")
+    [violation] = error_of(handoff.accept, plain_text(fact(json.dumps({"jsonText": json_text})))).violations
+    assert violation.rule == rule
+
+
+def test_a_repeated_key_is_not_hidden():
+    with pytest.raises(IntentError, match="STRUCTURE"):
+        read_candidate(plain_text(fact('{"jsonText": "[1]"}, "value": {"jsonText": "[2]"}')), Limits())
