@@ -1,5 +1,6 @@
 import asyncio
 import json
+import runpy
 from pathlib import Path
 
 import anyio
@@ -185,3 +186,11 @@ def test_a_damaged_saved_conversation_names_its_cause(damage, cause):
     error = error_of(Conversation.load, Intent(), damage(SAVED.read_text(encoding="utf-8")))
     assert error.code == "INPUT_INVALID"
     assert cause in error.message
+
+
+def test_the_discount_example_runs(capsys):
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "discount.py"))
+    shown = [line.strip() for line in capsys.readouterr().out.splitlines() if line.startswith("  ")]
+    assert shown[:2] == ["{'isVip': True, 'discount': 15}", "{'isVip': False}"]
+    assert shown[2].startswith("FIELD_INVALIDATED")
+    assert shown[3:] == ["{'isVip': False, 'discount': 5}"]
