@@ -140,11 +140,14 @@ async def running_endpoint(tools: IntentTools) -> AsyncGenerator[Endpoint]:
         session_idle_timeout=None,
         max_sessions=None,
     )
+    # With `identify`, the tools' slots are for owners. Counted there, clients could leave their own owners none.
+    sessions = Sessions(tools.sessions.limits, clock=tools.sessions.clock) if tools.identify else tools.sessions
     async with sdk.run(), anyio.create_task_group() as tasks:
-        tasks.start_soon(_sweep, tools.sessions)
+        tasks.start_soon(_sweep, sessions)
         try:
-            yield Endpoint(tools.sessions, sdk, tasks)
+            yield Endpoint(sessions, sdk, tasks)
         finally:
+            sessions.stop()
             tools.sessions.stop()
             tasks.cancel_scope.cancel()
 

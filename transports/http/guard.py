@@ -20,7 +20,7 @@ class Guard:
     def __init__(self, settings: HttpSettings) -> None:
         self._local_names = (*_LOOPBACK, settings.bound.host)
         self._public = settings.public
-        self._token = settings.token and settings.token.strip().encode()
+        self._token = (settings.token or "").strip().encode()
 
     def check(self, request: Request) -> None:
         # The connection knows the port, also where someone else's server has mounted us.

@@ -1,0 +1,213 @@
+import asyncio
+import logging
+from collections import Counter
+
+import pytest
+from loopback import (
+    ERAS,
+    MESSAGE,
+    NEW,
+    HeldModel,
+    Peer,
+    Site,
+    answer,
+    calling,
+    connect,
+    hello,
+    look_up_order,
+    running,
+    until,
+)
+from mcp import Client
+from scenarios import INSTANCES, play_all
+
+from intent_runtime import Intent
+from intent_runtime.transports import IntentTools, http_app
+from intent_runtime.transports.http import endpoint
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture(autouse=True)
+def quick_sweeps(monkeypatch):
+    monkeypatch.setattr(endpoint, "SWEEP_SECONDS", 0.01)
+
+
+@pytest.mark.parametrize("era", ERAS)
+async def test_the_shared_cases_pass(era):
+    tools = IntentTools({name: Intent(**config) for name, config in INSTANCES.items()})
+    async with running(http_app(tools)) as http, Client(f"{http.base_url}/mcp", mode=era) as client:
+        assert tools.sessions.count == (0 if era == NEW else 1)
+        await play_all(calling(client))
+    assert tools.sessions.count == 0
+
+
+@pytest.mark.parametrize("era", ERAS)
+async def test_executor_mode_parses(era):
+    model = HeldModel()
+    model.release.set()
+    async with Site(model).running() as http, Client(f"{http.base_url}/mcp", mode=era) as client:
+        result = await calling(client)("intent_parse", {"input": MESSAGE, "fields": "all"})
+    assert result["effective"]["intents"][0]["inputs"] == {"orderId": "000123"}
+
+
+async def test_the_oldest_protocol_is_spoken():
+    async with Site().running() as http:
+        await look_up_order((await connect(http, "2025-06-18")).call)
+
+
+async def test_of_200_clients_at_once_128_are_admitted_and_all_of_those_work():
+    async with Site().running() as http:
+        replies = await asyncio.gather(*(http.post("/mcp", json=hello()) for _ in range(200)))
+        assert Counter(reply.status_code for reply in replies) == {200: 128, 503: 72}
+        late = await http.post("/mcp", json=hello())
+        assert (late.status_code, late.headers["retry-after"]) == (503, "60")
+        assert "--max-sessions" in late.json()["error"]["message"]
+        assert "mcp-session-id" not in late.headers
+
+        peers = [Peer(http, reply.headers["mcp-session-id"]) for reply in replies if reply.is_success]
+        await asyncio.gather(*(look_up_order(peer.call) for peer in [*peers, Peer(http, version=NEW)]))
+
+        assert (await http.delete("/mcp", headers=peers[0].headers)).status_code == 200
+        assert await peers[0].ping() == 404
+        await connect(http)
+
+
+async def test_refused_and_ended_sessions_leave_no_task_behind():
+    site = Site(max_sessions=1)
+    async with site.running() as http:
+        before = len(asyncio.all_tasks())
+        await connect(http)
+        assert (await http.post("/mcp", json=hello())).status_code == 503
+        assert (await http.post("/mcp", json=hello() | {"params": {}})).json()["error"]
+        assert len(asyncio.all_tasks()) > before
+        site.clock.now += 1800
+        await until(lambda: len(asyncio.all_tasks()) == before)
+
+
+async def test_an_idle_session_is_reclaimed_with_no_request_coming_though_its_stream_is_open():
+    site = Site()
+    async with site.running() as http:
+        idle, active = await connect(http), await connect(http)
+        await idle.prepare()
+        site.clock.now += 1799
+        async with idle.stream() as stream:
+            assert stream.status_code == 200
+            task = await active.prepare()
+            site.clock.now += 1
+            await stream.aread()
+        assert site.states("session") == ["expired", "open"]
+        assert site.states("handoff") == ["expired", "prepared"]
+        assert await idle.ping() == 404
+        assert "error" not in await active.call("intent_accept", answer(task))
+
+
+@pytest.mark.parametrize("method", ["POST", "GET", "DELETE"])
+async def test_an_overdue_session_gets_404_before_the_sweeper_has_seen_it(method, monkeypatch):
+    monkeypatch.setattr(endpoint, "SWEEP_SECONDS", 600)
+    site = Site()
+    async with site.running() as http:
+        peer = await connect(http)
+        site.clock.now += 1800
+        assert (await http.request(method, "/mcp", headers=peer.headers)).status_code == 404
+
+
+async def test_the_pool_is_swept_too():
+    site = Site()
+    async with site.running() as http:
+        await Peer(http, version=NEW).prepare()
+        site.clock.now += 1800
+        await until(lambda: site.states("handoff") == ["expired"])
+        assert site.sessions.memory.total == 0
+
+
+async def test_a_call_in_flight_keeps_its_session():
+    model = HeldModel()
+    site = Site(model)
+    async with site.running() as http:
+        peer = await connect(http)
+        call = asyncio.create_task(peer.call("intent_parse", {"input": MESSAGE, "fields": "all"}))
+        await model.asked.wait()
+        site.clock.now += 4000
+        site.sessions.sweep()
+        model.release.set()
+        assert (await call)["status"] == "complete"
+        assert await peer.ping() == 200
+
+
+async def test_leaving_cancels_a_call_in_flight():
+    model = HeldModel()
+    site = Site(model)
+    async with site.running() as http:
+        peer = await connect(http)
+        call = asyncio.create_task(peer.send_call("intent_parse", {"input": MESSAGE}))
+        await model.asked.wait()
+        await http.delete("/mcp", headers=peer.headers)
+        assert (await call).status_code == 404
+        await until(lambda: site.states("parse") == ["cancelled"])
+
+
+async def test_a_client_that_dropped_its_stream_gives_up_its_slot_after_a_minute():
+    site = Site(max_sessions=2)
+    async with site.running() as http:
+        streamless, gone = await connect(http), await connect(http)
+        async with streamless.stream(accept="application/json") as refused:
+            assert refused.status_code == 406
+        async with gone.stream():
+            site.clock.now += 100
+            assert (await http.post("/mcp", json=hello())).status_code == 503
+        session = site.steps[-1].subject
+
+        def a_minute_later_it_is_deserted():
+            site.clock.now += 60
+            return session.deserted
+
+        await until(a_minute_later_it_is_deserted)
+        await connect(http)
+        assert (await streamless.ping(), await gone.ping()) == (200, 404)
+
+
+async def test_no_caller_reaches_the_handoffs_of_another():
+    async with Site().running() as http:
+        owner, other, pool = await connect(http), await connect(http), Peer(http, version=NEW)
+        borrower = Peer(http, owner.headers["mcp-session-id"], NEW)
+        for holder, strangers in ((owner, [other, pool, borrower]), (pool, [owner]), (borrower, [owner])):
+            accepted, waiting = await look_up_order(holder.call), await holder.prepare()
+            attempts = {
+                "intent_accept": answer(waiting),
+                "intent_cancel": {"requestId": waiting["requestId"]},
+                "intent_prepare": {"input": MESSAGE, "previous": accepted["requestId"]},
+            }
+            for stranger in strangers:
+                for tool, arguments in attempts.items():
+                    assert (await stranger.call(tool, arguments))["error"]["code"] == "HOST_REQUEST_NOT_FOUND"
+            for tool, arguments in attempts.items():
+                assert "error" not in await holder.call(tool, arguments)
+
+
+async def test_a_2026_request_neither_renews_nor_ends_the_session_that_it_names():
+    site = Site()
+    async with site.running() as http:
+        owner = await connect(http)
+        borrower = Peer(http, owner.headers["mcp-session-id"], NEW)
+        assert (await http.delete("/mcp", headers=borrower.headers)).status_code == 405
+        assert await owner.ping() == 200
+        site.clock.now += 1799
+        await borrower.prepare()
+        site.clock.now += 1
+        assert await owner.ping() == 404
+        await look_up_order(borrower.call)
+
+
+async def test_stopping_closes_streams_sessions_and_handoffs(caplog):
+    site = Site()
+    async with site.running() as http:
+        peer = await connect(http)
+        await peer.prepare()
+        async with peer.stream() as stream:
+            site.sessions.stop()
+            await stream.aread()
+        await (await connect(http)).prepare()
+    assert site.states("session") == ["closed", "closed"]
+    assert site.states("handoff") == ["cancelled", "cancelled"]
+    assert not [record for record in caplog.records if record.levelno >= logging.WARNING]
