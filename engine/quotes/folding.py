@@ -13,41 +13,39 @@ from itertools import accumulate
 
 from .edges import INVISIBLE, cuts_character
 
-_QUOTATION_MARKS = dict.fromkeys(map(ord, "'‘’‚‛“”„‟‹›«»「」『』〝〞〟ʼ"), '"')
-_SHAPES = _QUOTATION_MARKS | dict.fromkeys(map(ord, INVISIBLE))
+_QUOTATION_MARK = re.compile("['‘’‚‛“”„‟‹›«»「」『』〝〞〟ʼ]")
+_IGNORED = re.compile(rf"[\s{INVISIBLE}]+")
+
+
+def _decomposed(text: str) -> str:
+    """Not composed, which would let one character change its neighbour. Both forms make the same texts equal."""
+    # Sorting a letter's accents is quadratic, so an endless run of them is broken up by spaces, which folding drops.
+    bounded = re.sub(r"[\W\uff9e\uff9f]{30}", r"\g<0> ", text) if len(text) > 256 else text
+    return unicodedata.normalize("NFKD", bounded)
 
 
 def _bare(text: str) -> str:
-    """Decomposed, because composing would let one character change its neighbour. Both make the same texts equal."""
-    return "".join(unicodedata.normalize("NFKD", text).split()).translate(_SHAPES)
-
-
-@lru_cache(maxsize=1 << 15)
-def _fold_character(character: str) -> str:
-    return _bare(unicodedata.normalize("NFKD", character).casefold())
-
-
-_ASCII = {code: _fold_character(chr(code)) or None for code in range(128)}
-
-
-def _with_marks_in_order(text: str) -> str:
-    """Accents on one letter may be typed in any order. Sorting them is quadratic, so it is done 30 at a time."""
-    if unicodedata.is_normalized("NFD", text):
-        return text
-    return re.sub(r"\W{2,30}", lambda marks: unicodedata.normalize("NFD", marks[0]), text)
+    return _QUOTATION_MARK.sub('"', _IGNORED.sub("", text.replace(" ", "")))
 
 
 def fold(text: str) -> str:
     if text.isascii():
         return text.translate(_ASCII)
-    return _with_marks_in_order("".join(map(_fold_character, text)))
+    return _bare(_decomposed(text).casefold())
 
 
 def differ_in_case(left: str, right: str) -> bool:
     """Whether two texts that fold alike needed their letter case ignored to do so."""
-    if left == right:
-        return False
-    return _with_marks_in_order("".join(map(_bare, left))) != _with_marks_in_order("".join(map(_bare, right)))
+    return left != right and _bare(_decomposed(left)) != _bare(_decomposed(right))
+
+
+@lru_cache(maxsize=1 << 14)
+def _folded_length(character: str) -> int:
+    is_plain = character.isalnum() and unicodedata.is_normalized("NFKD", character)
+    return len(character.casefold() if is_plain else fold(character))
+
+
+_ASCII = {code: _bare(chr(code).lower()) or None for code in range(128)}
 
 
 class Offsets:
@@ -55,7 +53,7 @@ class Offsets:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._starts = array("I", accumulate(map(len, map(_fold_character, text)), initial=0))
+        self._starts = array("I", accumulate(map(_folded_length, text), initial=0))
 
     def span(self, start: int, end: int) -> tuple[int, int] | None:
         """None where the match takes only part of a character: one `s` of `ß`, or the `e` of `é`."""

@@ -17,6 +17,7 @@ _INSIDE_NUMBER = (
     r"|(?<![\d,])\d\d?(?:,\d{3})*(?:\|,|,\|)\d{3}(?!\d)|\d(?:\|,|,\|)000(?!\d)"
     r"|(?<![周期拜])[二三四五六七八九]\|十|十\|[一二三四五六七八九]"
 )
+_ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
 _MIN_GROUPED_DIGITS = 6
 """People write a phone number or a code in groups. Fewer digits with a space between them are two numbers."""
 
@@ -37,8 +38,9 @@ class Quoted:
         """The source's characters, at each place where they are `value`, whole."""
         for start, end in self._spans(value):
             written = self._words[start:end]
-            cut = _cuts(self._text, self._start + start) or _cuts(self._text, self._start + end)
-            if not cut and (written == value or self._same_words(written, value)):
+            if _is_whole(self._text, self._start + start, self._start + end) and (
+                written == value or self._same_words(written, value)
+            ):
                 yield written
 
     def _spans(self, value: str) -> Iterator[tuple[int, int]]:
@@ -53,6 +55,11 @@ class Quoted:
     def _same_words(self, written: str, value: str) -> bool:
         self._budget.spend(len(written) / 8)
         return _words(written) == _words(value)
+
+
+def _is_whole(text: str, start: int, end: int) -> bool:
+    # The 8th may be given as "8", but never as "th".
+    return not (_cuts(text, start) or _cuts(text, end) or _ORDINAL_ENDING.match(text, start))
 
 
 def _cuts(text: str, at: int) -> bool:

@@ -25,7 +25,7 @@ _LINK = (
 _RUN = re.compile(f"(?:{_DIGIT}|{_LINK}){_LINK}*+")
 _AFTER_DIGITS = re.compile(rf" ?(?=[十百千万亿]|[多余来][万亿])(?!百分){_LINK}++")
 _IDIOM = re.compile(
-    r"一[下起样定直共般些切旦]|万一|千万(?=[别不要记])|十分(?![钟之])|零[下食件售钱]|[百千万亿](?![十百千万亿元块人个分])"
+    r"一[下起样定直共般些切旦]|万一|千万(?=[别不要记])|(?<!点)十分(?![钟之])|零[下食件售钱]|[百千万亿](?![十百千万亿元块人个分])"
 )
 _OUT_OF = re.compile(rf"分之 ?(负?)(\d{{1,9}}(?:\.\d{{1,9}})?(?!\d)|{_LINK}++)")
 _AND_HALF = re.compile(r"(?:个|小时|[年月天周岁斤米倍块点杯瓶碗])半")
@@ -51,11 +51,11 @@ def read_chinese(text: str, at: int) -> list[Numeral]:
     return numerals
 
 
-def continue_in_chinese(text: str, start: int, end: int, digits: str) -> list[Numeral]:
+def continue_in_chinese(text: str, head: Numeral, digits: str) -> list[Numeral]:
     """The readings of digits with the Chinese that follows them; none if it does not carry the number on."""
-    if found := _AFTER_DIGITS.match(text, end):
-        return _continued(text, start, found.end(), digits + found[0].lstrip())
-    return _compound(text, Numeral(start, end, Fraction(digits)))
+    if found := _AFTER_DIGITS.match(text, head.end):
+        return _continued(text, head.start, found.end(), digits + found[0].lstrip())
+    return _compound(text, head)
 
 
 def _continued(text: str, start: int, end: int, run: str) -> list[Numeral]:

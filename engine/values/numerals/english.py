@@ -35,6 +35,9 @@ FIRST_WORD = rf"(?<!{LETTER})(?:{'|'.join([*_SMALL, *_SCALES, *_LOOSE, 'half', '
 _WORD = re.compile(rf"(?:\s{{1,8}}|-)?({LETTER}+)")
 _AND = re.compile(r",?\s+and(?=\s)|-and(?=-)|,(?=\s)")
 _AND_PART = re.compile(rf"[\s-]and[\s-](?:(?:a|one)[\s-](half|quarter)|three[\s-]quarters)(?!{LETTER})")
+# "Twenty one-way tickets" are twenty.
+_COMPOUND = re.compile(rf" {LETTER}+-(?!{'|'.join(SCALES)}){LETTER}")
+_MEASURE = re.compile(r" (?:minute|hour|day|week|month|year|mile|kilo|met(?:er|re)|lit(?:er|re)|pound|cup|inch)e?s?")
 _OF_A = re.compile(rf"(?:\s+of)?\s+an?(?!{LETTER})")
 _NOT_ONE = re.compile(rf"\s+(?:few|lot|little|bit|couple|number of)(?!{LETTER})|(?!\s)")
 
@@ -84,7 +87,7 @@ def _small(text: str, at: int) -> tuple[int, int] | None:
     if word not in _SMALL:
         return None
     ones, further = _word(text, end)
-    if _CARDINALS.get(word, 0) >= 20 and 0 < _SMALL.get(ones, 0) < 10:
+    if _CARDINALS.get(word, 0) >= 20 and 0 < _SMALL.get(ones, 0) < 10 and not _COMPOUND.match(text, end):
         return _SMALL[word] + _SMALL[ones], further
     return _SMALL[word], end
 
@@ -114,7 +117,7 @@ def _continued(text: str, head: Numeral) -> list[Numeral]:
         value, end = value / _PARTS[word], found.end() if (found := _OF_A.match(text, after)) else after
         if _word(text, end)[0] not in _SCALES:
             return [Numeral(head.start, after, value), Numeral(after, end, None)]
-    elif found := _AND_PART.match(text, end if word == "and" or word in _SCALES else after):
+    elif found := _AND_PART.match(text, after if _MEASURE.fullmatch(text, end, after) else end):
         value, end = value + _part(found), found.end()
     value, end = _scaled(text, value, end, below=10**15)
     if end > head.end and value.denominator == 1:

@@ -86,17 +86,18 @@ def _continued(text: str, digits: Digits) -> list[Numeral]:
     power = _POWER.match(text, end)
     if power or plain is None:
         return [Numeral(start, power.end() if power else end, None)]
-    if not text[end : end + 2].isascii() and (numerals := continue_in_chinese(text, start, end, plain)):
-        return numerals
     value = Fraction(int(plain)) if plain.isdecimal() else Fraction(plain)
+    head = Numeral(start, end, value)
+    if not text[end : end + 2].isascii() and (numerals := continue_in_chinese(text, head, plain)):
+        return numerals
     if found := _AND_FRACTION.match(text, end):
         part = _sign_value(found[1]) if found[1] else Fraction(int(found[2]), int(found[3]))
         return continue_in_english(text, Numeral(start, found.end(), value + part))
     if (found := _OVER.match(text, end)) and text[start - 1 : start] != "/":
         # 3/4 is a fraction, or a date.
         lower = Fraction(found[1])
-        return [Numeral(start, found.end(), value / lower), Numeral(start, end, value), Numeral(*found.span(1), lower)]
-    return continue_in_english(text, Numeral(start, end, value))
+        return [Numeral(start, found.end(), value / lower), head, Numeral(*found.span(1), lower)]
+    return continue_in_english(text, head)
 
 
 def _meanings(text: str, numeral: Numeral) -> list[Fraction]:
