@@ -61,7 +61,7 @@ def _decode(text: str, limits: Limits) -> JsonObject:
     if has_surrogate(text):
         raise _malformed("", "Remove the lone surrogate character.")
     try:
-        decoded = jiter.from_json(_unwrap(text).encode(), catch_duplicate_keys=True, allow_inf_nan=False)
+        decoded = jiter.from_json(unwrap(text).encode(), catch_duplicate_keys=True, allow_inf_nan=False)
         document = plain_copy(
             decoded,
             what="The candidate",
@@ -82,7 +82,7 @@ def _decode(text: str, limits: Limits) -> JsonObject:
     return document
 
 
-def _unwrap(text: str) -> str:
+def unwrap(text: str) -> str:
     text = text.strip()
     if text.startswith("<think>") and "</think>" in text:
         text = text.partition("</think>")[2].lstrip()
