@@ -331,3 +331,8 @@ def test_the_context_changes_a_stored_value_only_under_the_users_words(edit):
 def test_history_may_fill_a_field_restate_it_or_give_a_fact(options):
     found = proposal("go on", {"field": "n", "value": 9, "quote": "9"}, context={"doc": "9"}, **options)
     assert (found.value, found.supported, found.this_turn) == (9, True, False)
+
+
+def test_hundreds_of_short_quotes_in_a_message_of_numbers_are_within_the_limit():
+    entries = ({"field": "items", "add": number, "quote": str(number)} for number in range(512))
+    assert proposal(" ".join(map(str, range(511, -1, -1))), *entries).supported

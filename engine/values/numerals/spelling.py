@@ -41,6 +41,9 @@ _REACH = 64
 
 def numerals_in(text: str, start: int, end: int, budget: Budget) -> Iterator[Numeral]:
     """The numbers that stand within `text[start:end]`, read with what surrounds them."""
+    # Most occurrences of a short number are inside longer ones, and need no reading.
+    if text[start:end].isdecimal() and (text[start - 1 : start].isdecimal() or text[end : end + 1].isdecimal()):
+        return
     budget.spend(1 + (end - start) / 32)
     before, quoted = _plain(text[max(start - _REACH, 0) : start]), _plain(text[start:end])
     window = before + quoted + _plain(text[end : end + _REACH])
