@@ -14,7 +14,7 @@ from pathlib import Path
 from filelock import lock_descriptor, unlock_descriptor
 
 from ...engine.contract.errors import IntentError
-from .records import OPENING, SEAL
+from .records import SEAL, begins_as_a_record
 
 
 def open_privately(path: str, flags: int) -> int:
@@ -25,10 +25,10 @@ def open_privately(path: str, flags: int) -> int:
 class TraceFile:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        self._left = (0, 0)
-        """The file's inode and size, as this writer last left it."""
+        self._left = (b"", 0)
+        """The file's head and size, as this writer last left it."""
         with self.locked() as file:
-            if _size(file) and not _begins_as_a_trace(file):
+            if not _begins_as_a_trace(_head(file)):
                 message = f"{path} exists and is not a trace, so it is left as it is. Give the trace another name."
                 raise IntentError("CONFIG_INVALID", message, "config")
 
@@ -43,8 +43,8 @@ class TraceFile:
 
     def has_lost_lines(self, file: FileIO) -> bool:
         """Whether the file was emptied or replaced since this writer's last line."""
-        now, (inode, size) = os.fstat(file.fileno()), self._left
-        return now.st_ino != inode or now.st_size < size
+        head, size = self._left
+        return _size(file) < size or _head(file) != head
 
     def append(self, file: FileIO, lines: bytes) -> None:
         """Write all of `lines`, or none of them and raise `OSError`."""
@@ -62,15 +62,20 @@ class TraceFile:
                 file.truncate(size)
             raise
         finally:
-            now = os.fstat(file.fileno())
-            self._left = (now.st_ino, now.st_size)
+            self._left = (_head(file), _size(file))
 
 
 def _size(file: FileIO) -> int:
     return os.fstat(file.fileno()).st_size
 
 
-def _begins_as_a_trace(file: FileIO) -> bool:
+def _head(file: FileIO) -> bytes:
+    """Enough for the first record's run and time, which tell files apart. An inode's number is soon used again."""
+    if not _size(file):
+        return b""
     file.seek(0)
-    first = file.read(256).removeprefix(codecs.BOM_UTF8).lstrip().partition(SEAL)[0]
-    return OPENING.startswith(first[: len(OPENING)])
+    return file.read(96)
+
+
+def _begins_as_a_trace(head: bytes) -> bool:
+    return begins_as_a_record(head.removeprefix(codecs.BOM_UTF8).lstrip().partition(SEAL)[0])

@@ -1,4 +1,4 @@
-"""Turns transitions into records. It writes inside the transition, so a record is in the file before its answer is sent.
+"""Turns transitions into records. It writes inside the transition, so each is in the file before its answer is sent.
 
 A trace is an aid, so a file that cannot be written costs records and never a recognition. What does reach the file
 can always be read: a step is written only where its instance and its request stand before it.

@@ -14,8 +14,7 @@ from ...engine.contract.result import IntentResult
 from ...engine.contract.wire import JsonObject, Omittable, WireModel
 
 VERSION = 1
-OPENING = b'{"trace":'
-"""How every line begins."""
+_OPENING = b'{"trace":'
 SEAL = b" <cut off>"
 """What a writer puts after a line that it finds unfinished, so that readers can tell it from damage."""
 
@@ -60,6 +59,10 @@ class StepRecord(_Record):
     @property
     def exact_candidate(self) -> str | None:
         return _from_base64(self.candidate_bytes) if self.candidate_bytes else self.candidate
+
+
+def begins_as_a_record(fragment: bytes) -> bool:
+    return _OPENING.startswith(fragment[: len(_OPENING)])
 
 
 def to_base64(text: str) -> str:
