@@ -46,7 +46,7 @@ async def _serve(tools: IntentTools, stdin: BinaryIO, stdout: BinaryIO) -> None:
     with to_server, anyio.CancelScope() as serving:
         stop = on_this_loop(serving.cancel)
         for each in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(each, lambda *_: stop())
+            signal.signal(each, lambda _signal, _frame: stop())
         replies = _Replies(stdout, on_broken=stop)
         Thread(target=talk, name="intent-runtime-stdin", daemon=True).start()
         await server.run(incoming, replies, server.create_initialization_options())

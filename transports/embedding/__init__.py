@@ -24,7 +24,7 @@ def attach(endpoint: Endpoint, server: object) -> None:
     elif (fastmcp := sys.modules.get("fastmcp")) and isinstance(server, fastmcp.FastMCP):
         from .fast_mcp import attach_to_fastmcp
 
-        attach_to_fastmcp(endpoint, server)
+        attach_to_fastmcp(endpoint, cast(Any, server))
     else:
         message = f"attach takes an MCPServer, a low-level Server or a FastMCP, not {type(server).__name__}."
         raise IntentError("CONFIG_INVALID", f"{message} For any other server, use definitions and connect().", "config")

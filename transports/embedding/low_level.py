@@ -1,6 +1,6 @@
 """The SDK's low-level `Server`. Its two tool handlers are wrapped, and keep whatever is not ours."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -25,8 +25,12 @@ def attach_to_low_level(endpoint: Endpoint, server: Server[Any]) -> None:
     lister, caller = server.get_request_handler("tools/list"), server.get_request_handler("tools/call")
     refuse_clash(endpoint, _known_names(lister))
     if look_up := server.get_tool_input_schema:
-        # None says that there is no header to validate, and our arguments never travel in one.
-        server.get_tool_input_schema = lambda name: None if name in endpoint.names else look_up(name)
+
+        def input_schema(name: str) -> Mapping[str, Any] | None:
+            """None says that there is no header to validate, and our arguments never travel in one."""
+            return None if name in endpoint.names else look_up(name)
+
+        server.get_tool_input_schema = input_schema
 
     async def call_tool(context: Context, params: CallToolRequestParams) -> HandlerResult:
         if params.name in endpoint.names:
