@@ -24,7 +24,7 @@ def carry(request: Request, result: IntentResult) -> JsonObject:
     issues = [_without_sources(issue.to_dict()) for issue in result.issues]
     guesses: list[JsonObject] = [{"explanation": g.explanation, "candidate": g.candidate} for g in result.inferences]
     carried: JsonObject = {
-        "previousFacts": _facts(request, result),
+        "previousFacts": facts_after(request, result),
         "previousIssues": [
             *_still_open([*_objects(before.get("previousIssues")), *issues], "message", open_questions),
             *(issue for issue in issues if issue["category"] == "data"),
@@ -60,7 +60,7 @@ def continued(arguments: Mapping[str, object], baseline: object, carried: JsonOb
     return {**arguments, "baseline": baseline, "context": context}
 
 
-def _facts(request: Request, result: IntentResult) -> JsonObject:
+def facts_after(request: Request, result: IntentResult) -> JsonObject:
     facts = request.previous_facts
     gone = {report.field for report in result.field_results if report.container == "facts"}
     gone.update(field for field, old in _given_up(request, result) if field in facts and same_json(old, facts[field]))
