@@ -4,10 +4,9 @@ An error names the file, then the instance or the line, then the cause.
 """
 
 import os
-import re
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
@@ -25,8 +24,6 @@ from .api.environment import settings_from_table
 from .api.executor import ApiExecutor
 from .config_formats import TOML_EXAMPLE, invalid, read_table
 
-_PLAINLY_A_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
-
 
 @dataclass(frozen=True)
 class ServerConfig:
@@ -34,21 +31,13 @@ class ServerConfig:
     instances: dict[str, Intent]
     tool_prefix: str
     variables: tuple[str, ...] = ()
-    """The environment variables that executor tables read, where those were checked and not built."""
+    """The environment variables that an executor-mode server's tables read."""
 
 
 class _Document(WireModel):
     mode: Mode = "executor"
     instances: dict[str, Any]
     tool_prefix: str = ""
-
-
-class _NoKeys(dict[str, str]):
-    """An environment in which every variable is set. It lets a table be checked with no key, and notes what is read."""
-
-    def get(self, name: str, default: Any = None, /) -> Any:
-        # What does not look like a name may be a pasted key, which must be neither noted nor accepted.
-        return self.setdefault(name, "unread") if name in os.environ or _PLAINLY_A_NAME.fullmatch(name) else default
 
 
 def load_config(
@@ -60,21 +49,21 @@ def load_config(
 ) -> ServerConfig:
     """Load a file, or with None the default: host mode and one instance, `main`, with no schema.
 
-    An `executor` table is always checked. It is built, and so needs its key, only in executor mode with `executors`.
+    An `executor` table is always checked, and with `executors` it is built. Only executor mode insists on its key.
     """
     if path is None:
         return ServerConfig("host", {"main": Intent(on_transition=on_transition)}, "")
-    no_keys = _NoKeys()
     with _errors_in(str(path)):
         document = _read_document(path)
-        serving = document.mode == "executor"
+        builder = _Builder(document.mode, environ if executors else None)
         instances: dict[str, Intent] = {}
         for name, entry in document.instances.items():
             with _errors_in(f"instance {name}"):
-                instances[name] = _instance(entry, document.mode, environ if serving and executors else no_keys)
+                instances[name] = builder.instance(entry)
             if on_transition:
                 instances[name].observe(on_transition)
-    return ServerConfig(document.mode, instances, document.tool_prefix, tuple(no_keys) if serving else ())
+    variables = tuple(builder.no_keys) if document.mode == "executor" else ()
+    return ServerConfig(document.mode, instances, document.tool_prefix, variables)
 
 
 @contextmanager
@@ -97,31 +86,50 @@ def _read_document(path: Path) -> _Document:
     return document
 
 
-def _instance(entry: object, mode: Mode, environ: Mapping[str, str]) -> Intent:
-    if isinstance(entry, Intent):
-        intent, executor = entry, entry.config.executor
-    elif isinstance(entry, dict):
-        settings = dict(cast(dict[str, Any], entry))
-        executor = settings.get("executor")
-        settings["executor"] = _executor(executor, environ)
-        # `Intent` also takes arguments that are no settings, such as `clock`. A file may not reach those.
-        read_config(settings)
-        intent = Intent(**settings)
-    else:
-        raise invalid("It should be a table of settings, even an empty one.")
-    if mode == "executor" and executor is None:
-        raise invalid('It has no executor. Add one, or set mode = "host" to use the client\'s own model.')
-    return intent
+class _NoKeys(dict[str, str]):
+    """An environment in which every variable is set. It lets a table be checked with no key, and notes what is read."""
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        # What does not look like a name may be a pasted key, which must be neither noted nor accepted.
+        is_name = name in os.environ or (name.isidentifier() and name.isupper())
+        return self.setdefault(name, "unread") if is_name else default
 
 
-def _executor(given: object, environ: Mapping[str, str]) -> Executor | None:
-    if given is None or isinstance(given, Executor):
-        return given
-    if not isinstance(given, dict):
-        raise invalid("executor should be a table with `provider` and `model`.")
-    with _errors_in("executor"):
+@dataclass
+class _Builder:
+    mode: Mode
+    environ: Mapping[str, str] | None
+    """None builds no executor."""
+    no_keys: _NoKeys = field(default_factory=_NoKeys)
+
+    def instance(self, entry: object) -> Intent:
+        if isinstance(entry, Intent):
+            intent, executor = entry, entry.config.executor
+        elif isinstance(entry, dict):
+            settings = dict(cast(dict[str, Any], entry))
+            executor = settings.get("executor")
+            settings["executor"] = self._executor(executor)
+            # `Intent` also takes arguments that are no settings, such as `clock`. A file may not reach those.
+            read_config(settings)
+            intent = Intent(**settings)
+        else:
+            raise invalid("It should be a table of settings, even an empty one.")
+        if self.mode == "executor" and executor is None:
+            raise invalid('It has no executor. Add one, or set mode = "host" to use the client\'s own model.')
+        return intent
+
+    def _executor(self, given: object) -> Executor | None:
+        if given is None or isinstance(given, Executor):
+            return given
+        if not isinstance(given, dict):
+            raise invalid("executor should be a table with `provider` and `model`.")
         table = cast(dict[str, object], given)
-        if isinstance(environ, _NoKeys):
-            settings_from_table(table, environ)
-            return None
-        return ApiExecutor.from_table(table, environ)
+        with _errors_in("executor"):
+            settings_from_table(table, self.no_keys)
+            try:
+                return None if self.environ is None else ApiExecutor.from_table(table, self.environ)
+            except IntentError:
+                # Only a variable can be at fault by now. A host-mode server calls no model, so it does without.
+                if self.mode == "executor":
+                    raise
+                return None

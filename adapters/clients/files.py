@@ -35,6 +35,9 @@ class Edit:
             self._write(draft, self.after)
             self._refuse_if_changed()
             draft.replace(self.path)
+        except OSError as error:
+            # The user knows nothing of the draft.
+            raise OSError(error.errno, error.strerror, str(self.path)) from error
         finally:
             draft.unlink(missing_ok=True)
 

@@ -3,6 +3,7 @@
 Nothing here writes. A dry run and a real one share a plan, and the plan is whole before its first edit is applied.
 """
 
+import errno
 from collections.abc import Generator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from ...engine.contract.plain import has_surrogate
 from ...engine.contract.wire import JsonObject
 from .files import Edit, read_if_present
 from .hosts import Host
@@ -71,6 +73,9 @@ class Registration:
     def plan_setup(self, launch: Launch) -> Plan:
         entry = self.host.entry(launch.command, launch.variables)
         skill = launch.skill_path(self.host, self.name)
+        for path in map(str, (self.path, skill, *launch.command)):
+            if has_surrogate(path):
+                raise OSError(errno.EILSEQ, "Settings cannot hold a path that is not UTF-8; rename it", path)
         with self._or_by_hand(f"Add this by hand:\n{self._splicer.snippet(self.host.key, self.name, entry)}"):
             writes = self._write_entry(entry)
         if skill:

@@ -1,5 +1,6 @@
 """Each thing that can be wrong with a set-up, and the next step that `doctor` gives."""
 
+import json
 import subprocess
 import sys
 
@@ -23,7 +24,7 @@ def test_a_missing_command_is_repaired(client_of, monkeypatch):
 def test_a_configuration_that_no_longer_loads(client_of):
     client = client_of("codex")
     client.run("setup", "--config", client.config(HOST_MODE))
-    client.config(HOST_MODE + "language =")
+    client.config(HOST_MODE + "language =\n")
     for arguments in ((), ("--repair",)):
         assert "line 3" in client.run("doctor", *arguments, status=3)["failures"]["configuration"]
 
@@ -82,5 +83,6 @@ def test_the_command_starts_in_a_folder_that_shadows_our_imports(client_of):
         (client.root / module).write_text("raise SystemExit(9)")
     entry = client.servers()[NAME]
     environment = {"PATH": "", "PYTHONPATH": str(client.root)}
-    done = subprocess.run([entry["command"], *entry["args"]], input=b"", cwd=client.root, env=environment)
-    assert done.returncode == 0
+    ping = b'{"jsonrpc": "2.0", "id": 7, "method": "ping"}\n'
+    answer = subprocess.check_output([entry["command"], *entry["args"]], input=ping, cwd=client.root, env=environment)
+    assert json.loads(answer)["id"] == 7

@@ -196,6 +196,11 @@ def test_a_bad_configuration_exits_2_and_stays_text_in_a_terminal(client_of):
     assert "\x1b" not in done.output
 
 
+def test_a_path_that_is_not_utf_8_is_refused(client_of, monkeypatch):
+    monkeypatch.setattr("sys.executable", "/\udcb6\udca9/python")
+    assert "not UTF-8" in client_of("codex").run("setup", status=1)["failures"]["files"]
+
+
 @pytest.mark.parametrize("survivors", range(3))
 @pytest.mark.parametrize("command", ["setup", "clean"])
 def test_a_run_that_stops_between_files_can_be_cleaned_up(client_of, monkeypatch, command, survivors):

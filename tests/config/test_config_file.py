@@ -102,7 +102,12 @@ def test_an_unused_executor_needs_no_key(saved):
     unbuilt = load_config(saved(table), executors=False, environ={})
     assert unbuilt.instances["orders"].config.executor is None
     assert unbuilt.variables == ("MY_KEY", "INTENT_MODEL")
-    assert load_config(saved(table | {"mode": "host"}), environ={}).variables == ()
+
+
+@pytest.mark.parametrize("environ", [{}, {"INTENT_API_KEY": "k"}])
+def test_host_mode_has_its_executor_only_if_the_key_is_there(saved, environ):
+    config = load_config(saved(host(executor=OPENAI)), environ=environ)
+    assert (bool(config.instances["orders"].config.executor), config.variables) == (bool(environ), ())
 
 
 @pytest.mark.parametrize("key", ["apiKey", "apiKeyEnv"])
