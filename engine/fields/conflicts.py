@@ -28,7 +28,7 @@ class Conflicts:
             return None
         core = frozenset(field for field in suspects if self._can_hold(demand, suspects - {field}))
         tried = 0
-        for size in range(len(suspects - core)):
+        for size in range(0 if core else 1, len(suspects - core)):
             groups: list[frozenset[str]] = []
             for extra in combinations(suspects - core, size):
                 if (tried := tried + 1) > self._effort.max_checks:

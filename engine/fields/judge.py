@@ -47,6 +47,7 @@ class Judgement:
         self._stored = stored
         self._proposals = proposals
         self._effort = effort
+        effort.begin_container()
         self.refused: dict[str, Objection] = {}
         self.fallen: dict[str, Objection] = {}
         self._claims: dict[str, Claim] = {}
@@ -86,10 +87,11 @@ class Judgement:
         """An objection from the field's own rules, or else a claim if rules between fields concern it."""
         own, link = self._schema.own[field], self._schema.links.get(field)
         try:
-            if not self._passes(own, value):
-                if isinstance(value, list) and not takes_lists(own.schema):
-                    return Objection("list")
-                return Objection("illegal", (Ground(own.breach(value) or "properties"),))
+            if isinstance(value, list) and own.schema is not False and not takes_lists(own.schema):
+                return Objection("list")
+            self._effort.spend(own.cost(value))
+            if breach := own.breach(value):
+                return Objection("illegal", (Ground(breach),))
             if link is None:
                 return None
             failed = ABSENT.union(number for number, test in enumerate(link.tests) if not self._passes(test, value))
@@ -98,20 +100,19 @@ class Judgement:
         return Claim(failed, rank, fallback=self._claims.get(field))
 
     def _passes(self, test: Validator, value: JsonValue) -> bool:
-        passes = test.accepts(value)
         self._effort.spend(test.cost(value))
-        return passes
+        return test.accepts(value)
 
     def _settle_together(self) -> Settlement:
         settlement = self._settle(self._claims)
         for fall in settlement.falls:
-            inherited = fall.rank == Rank.INHERITED
+            inherited = fall.claim.rank == Rank.INHERITED
             value = self._stored[fall.field] if inherited else self._proposals[fall.field].value
             (self.fallen if inherited else self.refused)[fall.field] = self._objection(fall.field, value, fall.doubt)
         for field, claim in self._unsupported.items():
             # It would be no use to offer the user a value that a "yes" could not adopt.
             falls = self._settle({**self._claims, field: claim}).falls
-            doubt = next((fall.doubt for fall in falls if (fall.field, fall.rank) == (field, claim.rank)), None)
+            doubt = next((fall.doubt for fall in falls if fall.claim is claim), None)
             if doubt and doubt.kind == "illegal":
                 self.refused[field] = self._objection(field, self._proposals[field].value, doubt)
         return settlement

@@ -116,7 +116,7 @@ class Reports:
 
     def _raise(self, report: FieldResult, code: FieldIssueCode, question: str, offer: Option | None = None) -> None:
         issue = Issue(
-            id=self._new_id("f"),
+            id=self._new_id("x"),
             code=code,
             category="data",
             message=report.explanation or question,

@@ -61,6 +61,8 @@ class Search:
             self._count_world()
 
     def _narrowed(self, formulas: list[Open], choice: dict[str, Failed]) -> list[Open] | None:
+        if not self._effort.may_search:
+            raise TooManyWorldsError
         rest: list[Open] = []
         for formula in formulas:
             self._effort.spend(formula.size)

@@ -36,7 +36,7 @@ class Claim:
 @dataclass(frozen=True, slots=True)
 class Fall:
     field: str
-    rank: Rank
+    claim: Claim
     doubt: Doubt
 
 
@@ -54,13 +54,22 @@ class Settlement:
         self.falls: list[Fall] = []
         self.worlds = self._worlds_without(())
         while doubts := self._doubts(self._claims, self.worlds):
-            for field in self._first_to_fall(doubts):
-                self._drop(field, doubts[field])
+            for field, doubt in self._first_to_fall(doubts).items():
+                self._drop(field, doubt)
             self.worlds = self._worlds_without(())
+        self.falls = [self._in_hindsight(fall) for fall in self.falls]
+
+    def _in_hindsight(self, fall: Fall) -> Fall:
+        """A doubt as it looks beside the values that stand, which may rule out what the others left open."""
+        if fall.doubt.kind == "illegal" or fall.claim.rank == Rank.INHERITED:
+            return fall
+        known = {field: claim.failed for field, claim in {**self._claims, fall.field: fall.claim}.items()}
+        doubt = Worlds(self._schema, known, self._absent, self._effort).doubt(fall.field)
+        return Fall(fall.field, fall.claim, doubt or fall.doubt)
 
     def _drop(self, field: str, doubt: Doubt) -> None:
         claim = self._claims.pop(field)
-        self.falls.append(Fall(field, claim.rank, doubt))
+        self.falls.append(Fall(field, claim, doubt))
         if claim.fallback:
             self._claims[field] = claim.fallback
             self._changed.discard(field)
@@ -95,27 +104,28 @@ class Settlement:
                     rules.extend(self._schema.links[field].rules)
         return found
 
-    def _first_to_fall(self, doubts: dict[str, Doubt]) -> list[str]:
+    def _first_to_fall(self, doubts: dict[str, Doubt]) -> dict[str, Doubt]:
         """Those whose doubt does not rest on another value that may itself fall."""
         if len(doubts) == 1:
-            return list(doubts)
+            return doubts
         above = {
             field: self._hangs_on(doubt, lambda each, field=field: each != field).intersection(doubts) - {field}
             for field, doubt in doubts.items()
         }
-        if independent := [field for field in doubts if not above[field]]:
+        if independent := {field: doubt for field, doubt in doubts.items() if not above[field]}:
             return independent
-        circle = [field for field in doubts if all(field in above[other] for other in above[field])] or list(doubts)
-        return [field for field in circle if self._illegal_alone(field, circle)] or self._giving_way(circle, [])
+        topmost = [field for field in doubts if all(field in above[other] for other in above[field])]
+        circle = {field: doubts[field] for field in topmost} or doubts
+        return self._illegal_alone(circle) or self._giving_way(circle, [])
 
-    def _illegal_alone(self, field: str, circle: list[str]) -> bool:
-        doubt = self._worlds_without(each for each in circle if each != field).doubt(field)
-        return doubt is not None and doubt.kind == "illegal"
+    def _illegal_alone(self, circle: dict[str, Doubt]) -> dict[str, Doubt]:
+        doubts = {field: self._worlds_without(circle.keys() - {field}).doubt(field) for field in circle}
+        return {field: doubt for field, doubt in doubts.items() if doubt and doubt.kind == "illegal"}
 
-    def _giving_way(self, circle: list[str], gone: list[str]) -> list[str]:
+    def _giving_way(self, circle: dict[str, Doubt], gone: list[str]) -> dict[str, Doubt]:
         """The lowest in rank, unless their going would not save the others: then they are not lost for nothing."""
         lowest = min(self._claims[field].rank for field in circle)
-        yielding = [field for field in circle if self._claims[field].rank == lowest]
-        others = [field for field in circle if field not in yielding]
-        unsaved = self._doubts(others, self._worlds_without([*gone, *yielding]))
-        return self._giving_way(list(unsaved), [*gone, *yielding]) if unsaved else yielding
+        yielding = {field: doubt for field, doubt in circle.items() if self._claims[field].rank == lowest}
+        gone = [*gone, *yielding]
+        unsaved = self._doubts([field for field in circle if field not in yielding], self._worlds_without(gone))
+        return self._giving_way(unsaved, gone) if unsaved else yielding

@@ -4,12 +4,14 @@ An explanation is for the developer, and uses the field's name. A question is fo
 """
 
 from dataclasses import dataclass
+from itertools import islice
 
 from pydantic import JsonValue
 
 from ..contract.plain import json_text
 from ..schema.business import BusinessSchema
 from ..schema.keywords import listed_values
+from ..schema.places import applying
 from ..schema.validator import Breach
 from .judge import Ground, Objection
 
@@ -123,10 +125,10 @@ class Wording:
         label, nodes = self._label(field), self.schema.subschemas([field])
         if any(node.get("type") == "boolean" for node in nodes):
             return self.say("ask yes or no", label=label)
-        own = self.schema.own[field].schema
-        choices = [each for each in listed_values(own) if each is not None] if isinstance(own, dict) else []
+        listed = (each for node in applying([self.schema.own[field].schema]) for each in listed_values(node))
+        choices = list(dict.fromkeys(plain(each) for each in islice(listed, _MOST_CHOICES + 2) if each is not None))
         if 1 < len(choices) <= _MOST_CHOICES:
-            return self.say("ask choice", label=label, choices=self._listed([plain(each) for each in choices]))
+            return self.say("ask choice", label=label, choices=self._listed(choices))
         return self.say("ask", label=label)
 
     def ask_about(self, field: str, value: JsonValue, objection: Objection) -> str:

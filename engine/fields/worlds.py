@@ -123,12 +123,18 @@ class Worlds:
             if rule.subjects <= self._settled.keys() or (when := self._left(rule.condition)) is False:
                 continue
             demand = self._left(rule.demand)
-            if demand is False or (rule.kind == "joint" and self._joint_threat(rule)):
+            if rule.kind == "joint" and not self._can_be_met(demand):
                 continue
             left = implies(when, demand)
             for name in fields_of(left):
                 demands.setdefault(name, []).append((rule, left))
         return demands
+
+    def _can_be_met(self, demand: Formula) -> bool:
+        try:
+            return Search(self._schema.links, self._effort).find([demand]) is not None
+        except TooManyWorldsError:
+            return False
 
     def _demands_on(self, names: Iterable[str]) -> list[Formula]:
         regions = {id(region): region for region in map(self._region, sorted(names))}

@@ -16,9 +16,9 @@ from ..contract.wire import JsonObject
 from .classes import Classes, classes_of, samples_for
 from .dialect import invalid, read_source, unsupported
 from .inline import inline
-from .keywords import Node, Schema, descendants
+from .keywords import Node, Schema
 from .models import model_document
-from .places import applying, step_into
+from .places import applying, step_into, unconditional
 from .rules import Rule, RuleReader
 from .validator import UncheckableError, Validator
 
@@ -57,8 +57,11 @@ class BusinessSchema:
     def subschemas(self, path: Sequence[str | int]) -> list[JsonObject]:
         """Every subschema that may apply at a place, as 2020-12 with no `$ref`. `path[0]` is the field."""
         nodes = self._applying.get(str(path[0]), [])
-        for step in path[1:]:
-            nodes = step_into(nodes, step)
+        try:
+            for step in path[1:]:
+                nodes = step_into(nodes, step)
+        except UncheckableError:
+            return []
         return nodes
 
     def allows(self, field: str, value: JsonValue) -> bool:
@@ -91,9 +94,12 @@ def compile_schema(source: object, *, key: str, limits: Limits) -> BusinessSchem
         raise invalid(path, "should be a JSON Schema object or a pydantic model class")
     document = _copy(cast(object, source), key, limits)
     root = inline(read_source(document, path), limits)
-    if not any("properties" in node for node in descendants(root, frozenset({"allOf"}))):
+    if not any("properties" in node for node in unconditional(root)):
         raise invalid(path, "should be an object schema that lists its fields in `properties`")
-    return BusinessSchema(document, root, path)
+    try:
+        return BusinessSchema(document, root, path)
+    except UncheckableError:
+        raise unsupported(path, "has a pattern that backtracks too much on a field's name; simplify it") from None
 
 
 def _copy(source: object, key: str, limits: Limits) -> Node:

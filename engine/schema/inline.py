@@ -10,9 +10,12 @@ from ..contract.errors import over_limit
 from ..contract.plain import json_size
 from ..contract.pointers import pointer
 from .dialect import DRAFT_7, Source, invalid, unsupported
-from .keywords import ADDRESSING, Node, Schema, is_annotation, with_children
+from .keywords import ADDRESSING, LOGIC, Node, Schema, is_annotation, with_children
 
 _WRITTEN_OUT = "The schema, with each $ref written out,"
+_UNEVALUATED = frozenset({"unevaluatedProperties", "unevaluatedItems"})
+_BRANCHING = LOGIC | {"$ref", "dependentSchemas", "contains"}
+_MAX_REVISITS = 3
 
 
 def inline(source: Source, limits: Limits) -> Schema:
@@ -43,6 +46,9 @@ class _Inliner:
         if len(enclosing) >= self._limits.max_depth:
             raise over_limit(_WRITTEN_OUT, "maxDepth", self._limits.max_depth, None, "depth", "config")
         enclosing = (*enclosing, path)
+        if self._revisits(path) and sum(map(self._revisits, enclosing)) > _MAX_REVISITS:
+            cause = f"is inside {_MAX_REVISITS} schemas that have unevaluated* beside branches; nest fewer of them"
+            raise unsupported(path, cause)
         own = {keyword: held for keyword, held in node.items() if keyword not in ADDRESSING}
         self._spend(json_size(with_children(own, lambda _: {})) - 2)
         written = _as_2020(with_children(own, lambda steps: self.write(path + pointer(*steps), enclosing)))
@@ -52,6 +58,11 @@ class _Inliner:
         if target in enclosing:
             raise unsupported(f"{path}/$ref", "is recursive; write out as many levels as you need")
         return self._joined(self.write(target, enclosing), written, path)
+
+    def _revisits(self, path: str) -> bool:
+        """Whether a schema checks its branches twice, to learn what they evaluated. Nested, that multiplies."""
+        node = self._source.places[path]
+        return isinstance(node, dict) and not (_UNEVALUATED.isdisjoint(node) or _BRANCHING.isdisjoint(node))
 
     def _spend(self, size: int) -> None:
         self._room -= size

@@ -14,6 +14,11 @@ def applying(schemas: Iterable[Schema]) -> list[Node]:
     return [node for schema in schemas for node in descendants(schema, _MAY_APPLY)]
 
 
+def unconditional(schema: Schema) -> Iterator[Node]:
+    """A schema, with the parts of it that apply whatever the value is."""
+    return descendants(schema, frozenset({"allOf"}))
+
+
 def step_into(nodes: list[Node], step: str | int) -> list[Node]:
     """From what may apply to an array or object, to what may apply to one item or member of it."""
     if isinstance(step, int):

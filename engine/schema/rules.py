@@ -11,9 +11,9 @@ from typing import Literal
 from ..contract.plain import json_text
 from .dialect import invalid, unsupported
 from .formula import ANY_VALUE, Fails, Formula, all_of, any_of, between, fields_of, has, implies, negation, size_of
-from .keywords import Node, Schema, descendants
-from .places import member_schemas
-from .validator import UncheckableError, Validator
+from .keywords import Node, Schema
+from .places import member_schemas, unconditional
+from .validator import Validator
 
 MAX_RULE_SIZE = 20_000
 
@@ -32,8 +32,8 @@ class Rule:
 
     @property
     def subjects(self) -> frozenset[str]:
-        """The fields that it constrains. `then: false` has only those of its condition to blame."""
-        return fields_of(self.demand) or fields_of(self.condition)
+        """The fields that it constrains."""
+        return fields_of(self.demand)
 
     @property
     def fields(self) -> frozenset[str]:
@@ -42,8 +42,7 @@ class Rule:
 
 def declared_fields(root: Schema) -> list[str]:
     """The names in the `properties` that apply whatever the values are."""
-    always = descendants(root, frozenset({"allOf"}))
-    return list(dict.fromkeys(name for node in always for name in node.get("properties", ())))
+    return list(dict.fromkeys(name for node in unconditional(root) for name in node.get("properties", ())))
 
 
 class RuleReader:
@@ -60,7 +59,9 @@ class RuleReader:
             if rule.condition is True and rule.demand is False:
                 raise invalid(path, 'admits no object; it should have "type": "object" and `properties`')
             if rule.condition is not False and rule.demand is not True:
-                self.rules.append(rule)
+                # `then: false` constrains no field, so it forbids its condition.
+                forbids = rule.demand is False
+                self.rules.append(Rule("joint", "not", True, negation(rule.condition)) if forbids else rule)
 
     def _read(self, schema: Schema, condition: Formula, *, top: bool = False) -> Iterator[Rule]:
         """`top` is true of the root and its `allOf`, which always apply."""
@@ -92,10 +93,7 @@ class RuleReader:
             yield from ((field, test) for test in member_schemas(node, field))
         if "propertyNames" in node:
             names = Validator(node["propertyNames"])
-            try:
-                yield from ((field, False) for field in self.own if not names.accepts(field))
-            except UncheckableError:
-                raise unsupported(self._path, "has a pattern in propertyNames that backtracks too much") from None
+            yield from ((field, False) for field in self.own if not names.accepts(field))
 
     def _joint_demands(self, node: Node) -> Iterator[tuple[str, Formula]]:
         types = node.get("type", "object")

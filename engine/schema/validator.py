@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _BACKTRACK_LIMIT = 10_000
 # Only look-around and back-references need the engine that backtracks. The other runs in linear time.
 _BACKTRACKS = re.compile(r"\(\?(?:<?[=!]|[>(]|P[=>])|\\[1-9kgKG]|[*+?}]\+")
-_MAX_PATTERN_STEPS = 250_000
+_MAX_PATTERN_STEPS = 100_000
 _MAX_CAUSE = 200
 
 
@@ -55,6 +55,7 @@ class Validator:
         import jsonschema_rs
 
         self.schema = schema
+        self._error = jsonschema_rs.ValidationError
         self._compiled = jsonschema_rs.Draft202012Validator(
             schema,
             offline=True,
@@ -65,10 +66,14 @@ class Validator:
         self._slow_patterns = sum(1 for each in _patterns_in(schema) if _BACKTRACKS.search(each))
 
     def cost(self, value: JsonValue) -> int:
-        """The most steps that checking a value can take. A look-ahead may rescan the text from each position."""
+        """The most steps that checking a value can take. Raises `UncheckableError` if they are too many."""
         if not self._slow_patterns:
             return 1
-        return 1 + self._slow_patterns * sum(300 + len(text) ** 2 // 400 for text in _texts(value))
+        # Each text may use up the backtracking limit, and a look-ahead may scan it again from every position.
+        steps = self._slow_patterns * sum(300 + len(text) ** 2 // 400 for text in _texts(value))
+        if steps > _MAX_PATTERN_STEPS:
+            raise UncheckableError
+        return steps
 
     def accepts(self, value: JsonValue) -> bool:
         """Whether a value is legal. Raises `UncheckableError`."""
@@ -76,13 +81,10 @@ class Validator:
 
     def breach(self, value: JsonValue) -> Breach | None:
         """Why a value is illegal, or None. Raises `UncheckableError`."""
-        from jsonschema_rs import ValidationError
-
-        if self.cost(value) > _MAX_PATTERN_STEPS:
-            raise UncheckableError
+        self.cost(value)
         try:
             self._compiled.validate(value)
-        except ValidationError as error:
+        except self._error as error:
             return _breach(error)
         return None
 
@@ -124,11 +126,8 @@ def _pattern(pattern: str) -> Validator:
 
 
 def matches(pattern: str, text: str) -> bool:
-    """Whether a pattern is known to match, as the validator reads it."""
-    try:
-        return _pattern(pattern).accepts(text)
-    except UncheckableError:
-        return False
+    """Whether a pattern matches, as the validator reads it. Raises `UncheckableError`."""
+    return _pattern(pattern).accepts(text)
 
 
 def is_pattern(pattern: str) -> bool:

@@ -1,0 +1,206 @@
+import copy
+import datetime
+import decimal
+import enum
+import ipaddress
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+from typing import Annotated, Literal
+
+import pytest
+from annotated_types import Predicate
+from pydantic import AfterValidator, BaseModel, Field, HttpUrl, create_model, field_validator, model_validator
+
+from intent_runtime.engine.contract.config import Limits
+from intent_runtime.engine.contract.errors import IntentError
+from intent_runtime.engine.schema.business import compile_schema
+from intent_runtime.engine.schema.dialect import DRAFT_7, DRAFT_2020
+
+PROJECT = Path(__file__).parents[2]
+SUITE = PROJECT.parent / "shared" / "data" / "json-schema-suite"
+INVALID, UNSUPPORTED = "SCHEMA_INVALID", "SCHEMA_UNSUPPORTED_FOR_EXTRACTION"
+
+
+def compiled(source):
+    return compile_schema(source, key="schema", limits=Limits())
+
+
+def refusal(source):
+    with pytest.raises(IntentError) as raised:
+        compiled(source)
+    return raised.value
+
+
+def field(schema, **root):
+    return {"type": "object", "properties": {"a": schema}, **root}
+
+
+def nested(times, wrap, inner):
+    return inner if times == 0 else wrap(nested(times - 1, wrap, inner))
+
+
+@pytest.mark.parametrize(
+    ("source", "code", "path"),
+    [
+        ("{}", INVALID, ""),
+        ({"type": "object"}, INVALID, ""),
+        ({"type": "array", "properties": {}}, INVALID, ""),
+        (field({}, requird=["a"]), INVALID, "/requird"),
+        (field({"items": {"maximun": 3}}), INVALID, "/properties/a/items/maximun"),
+        (field({"maximum": "3"}), INVALID, "/properties/a/maximum"),
+        (field({"maximum": float("nan")}), INVALID, "/properties/a/maximum"),
+        (field({"pattern": "("}), INVALID, "/properties/a/pattern"),
+        (field({"$ref": "#/$defs/gone"}), INVALID, "/properties/a/$ref"),
+        (field({"prefixItems": [{}]}, **{"$schema": DRAFT_7}), INVALID, "/properties/a/prefixItems"),
+        (field({"additionalItems": False}, **{"$defs": {}}), INVALID, "/properties/a/additionalItems"),
+        (field({}, then={"required": ["a"]}), INVALID, "/then"),
+        (field({"$ref": "other.json"}), UNSUPPORTED, "/properties/a/$ref"),
+        (field({"$ref": "#"}), UNSUPPORTED, "/properties/a/$ref"),
+        (field({"$dynamicRef": "#x"}), UNSUPPORTED, "/properties/a/$dynamicRef"),
+        (field({"format": "phone"}), UNSUPPORTED, "/properties/a/format"),
+        (field({}, **{"$schema": "http://json-schema.org/draft-04/schema#"}), UNSUPPORTED, "/$schema"),
+        (field({"$ref": "#/definitions/n", "maximum": 3}, definitions={"n": {}}), UNSUPPORTED, "/properties/a"),
+        (field({}, required=["b"]), UNSUPPORTED, ""),
+        (field({}, oneOf=[{"properties": {"b": {}}}]), UNSUPPORTED, ""),
+        ({"properties": {"a" * 40 + "!": {}}, "patternProperties": {r"^(a+)+\1$": False}}, UNSUPPORTED, ""),
+        (field({}, const={"a": 1}), UNSUPPORTED, ""),
+        (field({}, allOf=[{"unevaluatedProperties": False}]), UNSUPPORTED, ""),
+    ],
+)
+def test_a_rule_that_would_be_skipped_is_refused(source, code, path):
+    error = refusal(source)
+    assert (error.code, error.stage, error.details.path) == (code, "config", "/schema" + path)
+
+
+def test_schemas_that_multiply_are_refused():
+    doubling = {f"d{level}": {"allOf": [{"$ref": f"#/$defs/d{level + 1}"}] * 2} for level in range(25)}
+    assert refusal(field({"$ref": "#/$defs/d0"}, **{"$defs": doubling | {"d25": {}}})).details.limit == "maxSchemaBytes"
+    chain = {f"d{level}": {"$ref": f"#/$defs/d{level + 1}"} for level in range(2000)}
+    assert refusal(field({"$ref": "#/$defs/d0"}, **{"$defs": chain | {"d2000": {}}})).details.limit == "maxDepth"
+    has_a = {"required": ["a"]}
+    conditions = nested(40, lambda inner: {"if": inner, "then": has_a, "else": has_a}, has_a)
+    assert refusal(field({}, **conditions)).code == UNSUPPORTED
+    revisits = nested(25, lambda inner: {"anyOf": [inner], "unevaluatedProperties": False}, {})
+    assert refusal(field(revisits)).code == UNSUPPORTED
+
+
+@pytest.mark.parametrize(
+    ("source", "legal", "illegal"),
+    [
+        (field({"items": [{"type": "string"}], "additionalItems": False}), ["x"], ["x", "y"]),
+        (field({"prefixItems": [{"type": "string"}]}), ["x", 1], [1]),
+        (field({"dependencies": {"x": ["y"]}}, **{"$defs": {}}), {"y": 1}, {"x": 1}),
+        (field({"$ref": "#/$defs/n", "maximum": 3}, **{"$defs": {"n": {"minimum": 1}}}), 3, 4),
+        (field({"$ref": "#n"}, **{"$defs": {"n": {"$anchor": "n", "minimum": 1}}}), 1, 0),
+        ({"$ref": "#/definitions/a~1b%20c", "definitions": {"a/b c": field({"minimum": 1})}}, 1, 0),
+        (field({"format": "duration"}), "PT2H", "2 hours"),
+        (field({"format": "date"}, **{"$schema": DRAFT_2020}), "2026-02-28", "2026-02-30"),
+        (field({"pattern": "^[0-9]+$"}), "123", "123\n"),
+        (field({"multipleOf": 0.01}), 19.99, 19.999),
+        (field({"type": "integer", "default": 1, "x-anything": {"requird": 1}}), 1, "1"),
+        (field({"const": {"$ref": "not a reference"}}), {"$ref": "not a reference"}, {}),
+    ],
+)
+def test_rules_are_enforced(source, legal, illegal):
+    before = copy.deepcopy(source)
+    schema = compiled(source)
+    assert (schema.allows("a", legal), schema.allows("a", illegal)) == (True, False)
+    assert schema.document == source == before
+    assert schema.document is not source
+
+
+def test_subschemas_follow_what_may_apply_and_not_what_is_tested():
+    def marked(mark):
+        return {"properties": {"a": {"items": {"additionalProperties": {"title": mark}}}}}
+
+    line = {"patternProperties": {"^q": {"title": "pattern"}}, "properties": {"qty": {"title": "own"}}}
+    source = field(
+        {"anyOf": [{"prefixItems": [{"title": "first"}], "items": {"$ref": "#/$defs/line"}}, {"type": "null"}]},
+        **{"$defs": {"line": line}, "if": marked("if"), "then": marked("then"), "not": marked("not")},
+    )
+    assert {each["title"] for each in compiled(source).subschemas(["a", 1, "qty"])} == {"own", "pattern", "then"}
+
+
+class Carrier(enum.StrEnum):
+    SF = "sf"
+
+
+class Card(BaseModel):
+    kind: Literal["card"]
+
+
+class Cash(BaseModel):
+    kind: Literal["cash"]
+
+
+class Order(BaseModel):
+    order_id: str = Field(alias="orderId", pattern="^[0-9]+$")
+    carrier: Carrier | None = None
+    size: tuple[int, int] = (1, 1)
+    price: decimal.Decimal = Field(default=decimal.Decimal(1), gt=0, max_digits=4, decimal_places=2)
+    payment: Card | Cash = Field(discriminator="kind")
+    site: HttpUrl
+    day: datetime.date
+    token: uuid.UUID
+    host: ipaddress.IPv4Address
+
+
+def test_a_pydantic_model_keeps_its_rules_in_its_document():
+    for schema in (compiled(Order), compiled(compiled(Order).document)):
+        assert schema.fields[:3] == ("orderId", "carrier", "size")
+        assert [schema.allows("size", each) for each in ([1, 2], [1, "2"])] == [True, False]
+        assert [schema.allows("price", each) for each in (19.99, 0, "-5", 1.999, 100)] == [True] + [False] * 4
+        assert [schema.allows("payment", {"kind": each}) for each in ("cash", "gold")] == [True, False]
+        assert not schema.allows("site", "no url")
+
+
+class WithFieldValidator(BaseModel):
+    a: int
+
+    @field_validator("a")
+    @classmethod
+    def check(cls, value):
+        return value
+
+
+class WithModelValidator(BaseModel):
+    a: int
+
+    @model_validator(mode="after")
+    def check(self):
+        return self
+
+
+class Tree(BaseModel):
+    children: list["Tree"]
+
+
+@pytest.mark.parametrize(
+    "annotation",
+    [
+        WithFieldValidator,
+        list[WithModelValidator] | None,
+        Annotated[int, AfterValidator(abs)],
+        Annotated[str, Predicate(str.islower)],
+        Annotated[datetime.date, Field(gt=datetime.date(2026, 1, 1))],
+        Annotated[decimal.Decimal, Field(max_digits=3)],
+        Tree,
+        "NotDefined",
+    ],
+)
+def test_a_model_with_a_rule_that_json_schema_cannot_state_is_refused(annotation):
+    assert refusal(create_model("Model", a=(annotation, ...))).code == UNSUPPORTED
+
+
+def test_the_validator_is_not_imported_until_a_schema_is_compiled():
+    code = "import sys, intent_runtime; intent_runtime.Intent(); sys.exit('jsonschema_rs' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.skipif(not SUITE.is_dir(), reason="the JSON Schema Test Suite is not beside the project")
+def test_the_json_schema_suite():
+    command = [sys.executable, PROJECT / "benchmarks" / "schema_suite.py", SUITE]
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
