@@ -44,7 +44,7 @@ def numerals_in(text: str, start: int, end: int, budget: Budget) -> Iterator[Num
     # Most occurrences of a short number are inside longer ones, and need no reading.
     if text[start:end].isdecimal() and (text[start - 1 : start].isdecimal() or text[end : end + 1].isdecimal()):
         return
-    budget.spend(1 + (end - start) / 32)
+    budget.spend(1 + (end - start) / 12)
     before, quoted = _plain(text[max(start - _REACH, 0) : start]), _plain(text[start:end])
     window = before + quoted + _plain(text[end : end + _REACH])
     if "k" in window or "w" in window:
@@ -53,7 +53,7 @@ def numerals_in(text: str, start: int, end: int, budget: Budget) -> Iterator[Num
     start, end, at = len(before), len(before) + len(quoted), 0
     while (found := _START.search(window, at)) and found.start() < end:
         for numeral in _read(window, found):
-            budget.spend(0.5)
+            budget.spend(0.5 + (numeral.end - numeral.start) / 12)
             at = max(at, numeral.end)
             if start <= numeral.start and numeral.end <= end:
                 for value in _meanings(window, numeral):
