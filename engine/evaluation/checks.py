@@ -68,6 +68,7 @@ class Judge:
         self._tolerated: list[str] = []
         self._stood_last_turn: set[str] = set()
         self._ever_stood: set[str] = set()
+        self._ever_held: set[str] = set()
 
     def check(self, turn: LabelledTurn, state: State) -> list[Check]:
         self._stood_last_turn = set(self._standing)
@@ -86,11 +87,15 @@ class Judge:
         invented: set[str] = set()
         for name, topic in topics.items():
             held = [text for text in texts if topic.is_in(text)]
+            if held:
+                self._ever_held.add(name)
             if name in self._standing:
                 measure = f"{kind}.kept" if name in self._stood_last_turn else f"{kind}.found"
                 yield Check(measure=measure, name=name, right=bool(held), expected=[*topic.any_of], held=[*held])
             elif name not in self._tolerated and name in self._ever_stood:
-                yield Check(measure=f"{kind}.lifted", name=name, right=not held, expected=[], held=[*held])
+                # One that was never found is gone through no merit of the model's.
+                if name in self._ever_held:
+                    yield Check(measure=f"{kind}.lifted", name=name, right=not held, expected=[], held=[*held])
             elif name not in self._tolerated:
                 # Even inside a true one: "Call me, and do not text" is no prohibition of calls.
                 invented.update(held)

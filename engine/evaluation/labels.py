@@ -34,9 +34,9 @@ class ValueLabel(WireModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _plain_value(cls, given: Any) -> Any:
+    def _plain_value(cls, given: JsonValue) -> JsonValue:
         spelled_out = isinstance(given, dict) and ("anyOf" in given or "tolerate" in given)
-        return cast(Any, given) if spelled_out else {"anyOf": [given]}
+        return given if spelled_out else {"anyOf": [given]}
 
     def is_met_by(self, value: JsonValue) -> bool:
         return any(alike(value, each) for each in self.any_of)
@@ -62,8 +62,8 @@ class Topic(WireModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _plain_words(cls, given: Any) -> Any:
-        return {"anyOf": cast(Any, given)} if isinstance(given, list) else given
+    def _plain_words(cls, given: JsonValue) -> JsonValue:
+        return {"anyOf": given} if isinstance(given, list) else given
 
     def is_in(self, text: str) -> bool:
         folded = fold(text)

@@ -61,6 +61,7 @@ class _Talk:
                 self._screen.fail(error.to_body())
             except KeyboardInterrupt:
                 self._screen.note("Interrupted.")
+                continue
             if waiting := len(self._conversation.pending):
                 self._screen.note(f"Not applied yet: {waiting}. Your next message retries first; /skip gives up.")
 

@@ -2,12 +2,14 @@
 
 import sys
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import anyio
 import click
 from rich.progress import MofNCompleteColumn, Progress
 
+from ...adapters.api.executor import ApiExecutor
 from ...adapters.data_file import bad_file
 from ...adapters.evaluation.files import Answers, read_set, write_tasks
 from ...engine.evaluation.runs import Evaluation
@@ -67,6 +69,8 @@ def eval(
 
 
 def _play_live(evaluation: Evaluation, concurrency: int, screen: Screen) -> list[PlayedTurn]:
+    if isinstance(evaluation.settings["executor"], ApiExecutor):
+        import_module("openai")  # Now, or its second of loading would count as the first turns' latency.
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=screen.aside, transient=True, disable=not sys.stderr.isatty()) as progress:
         bar = progress.add_task("Turns", total=evaluation.turn_count)

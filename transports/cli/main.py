@@ -42,6 +42,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except IntentError as error:
             raise click.ClickException(printable_lines(str(error))) from None
+        except click.UsageError as error:
+            # Click repeats a stray argument as it came, and that may be part of a message.
+            error.message = printable_lines(error.message)
+            raise
         except BrokenPipeError:
             raise  # The reader has all that it wants, as `head` does. Click ends quietly.
         except OSError as error:
