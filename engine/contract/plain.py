@@ -6,7 +6,7 @@ survive a trip through JSON text is refused here, with its place, before it can 
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from pydantic import JsonValue
@@ -121,6 +121,15 @@ def json_depth(value: JsonValue) -> int:
         depth += 1
         level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
     return depth
+
+
+def strings_and_numbers(value: JsonValue) -> Iterator[str | int | float]:
+    """Each part of `value` that a text could spell."""
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from strings_and_numbers(part)
+    elif value is not None and not isinstance(value, bool):
+        yield value
 
 
 def same_json(left: JsonValue, right: JsonValue) -> bool:

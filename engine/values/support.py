@@ -4,7 +4,7 @@ A real quote beside an invented value looks sound, so each claim is held against
 first occurrence that bears them all out is the source.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +13,7 @@ import jiter
 from pydantic import JsonValue
 
 from ..contract.errors import Violations
+from ..contract.plain import strings_and_numbers
 from ..quotes.budget import Budget
 from ..quotes.edges import neighbours
 from ..quotes.folding import differ_in_case, fold
@@ -51,12 +52,9 @@ def hold(
     return citation and Support(citation, False, {})
 
 
-def spells(text: str, value: JsonValue, budget: Budget | None = None) -> bool:
-    """Whether a text spells that string or number, whole. Words such as `a` and `一` do not count here.
-
-    Give the material's `budget`, so that many calls on a long text are bounded together.
-    """
-    budget = budget or Budget()
+def spells(text: str, value: JsonValue, budget: Budget) -> bool:
+    """Whether a text spells that string or number, whole. Words such as `a` and `一` do not count here."""
+    budget.spend(0.25)
     if isinstance(value, str):
         return bool(fold(value)) and any(Quoted(text, 0, len(text), budget).spellings(value))
     if isinstance(value, bool) or not isinstance(value, int | float):
@@ -125,19 +123,11 @@ class _Witness:
         self._budget.spend(len(text) / 32)
         try:
             data = jiter.from_json(text.encode(), allow_inf_nan=False)
-            scalars = set(_scalars(data))
+            scalars = {each if isinstance(each, str) else exact(each) for each in strings_and_numbers(data)}
         except ValueError:
             return None
         # An offered list or object is adopted by quoting any of it. A number must be quoted whole.
         return scalars if isinstance(data, dict | list) or end - start == len(text) else None
-
-
-def _scalars(data: JsonValue) -> Iterator[str | Fraction]:
-    if isinstance(data, dict | list):
-        for item in data.values() if isinstance(data, dict) else data:
-            yield from _scalars(item)
-    elif data is not None and not isinstance(data, bool):
-        yield data if isinstance(data, str) else exact(data)
 
 
 def _year_is_known(date: str, material: Material) -> bool:

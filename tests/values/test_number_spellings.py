@@ -280,4 +280,4 @@ def test_any_jumble_is_read_to_its_end(text):
     ],
 )
 def test_whether_a_goal_text_spells_a_value(text, value, expected):
-    assert spells(text, value) is expected
+    assert spells(text, value, Budget()) is expected
