@@ -18,7 +18,7 @@ from .judge import Judgement
 from .reports import Reports, Stored
 from .wording import Wording
 
-__all__ = ["Effort", "FieldCheck", "Stored", "check_fields"]
+__all__ = ["FieldCheck", "Stored", "check_fields"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,15 +38,14 @@ def check_fields(
     proposals: Mapping[str, Proposal],
     selected: Sequence[str],
     chinese: bool,
-    max_checks: int,
+    effort: Effort,
     new_id: NewId,
-    effort: Effort | None = None,
 ) -> FieldCheck:
     """Raises only `RESOURCE_LIMIT`, when `effort` runs out. Pass the same one to every call of a turn."""
     chosen = set(selected)
     news = {field: each for field, each in proposals.items() if field in chosen or not _repeats(each, stored)}
     declared = {field: each.value for field, each in stored.items() if field in schema.own}
-    judgement = Judgement(schema, declared, news, effort or Effort(max_checks))
+    judgement = Judgement(schema, declared, news, effort)
     out = Reports(container, goal_id, Wording(schema, chinese), new_id)
     check = _Check(stored, news, judgement, out, of_goal=container != "facts")
     reported = [field for field in selected if container != "facts" or field in news]
@@ -106,7 +105,10 @@ class _Check:
             required = proposal.state == "removed" and self._of_goal and self._judgement.requires(field)
             self._out.stated(proposal, proposal.state, required=required)
         elif objection := self._judgement.refused.get(field):
-            if not self._leaves_list(proposal):
+            if self._leaves_list(proposal) and field in self._stored:
+                # Said again for a fact, which would otherwise not be carried past a report that is no value.
+                self.values[field] = self._stored[field].value
+            else:
                 self.values.pop(field, None)
             self._out.refused(proposal, objection)
         else:

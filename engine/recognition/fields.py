@@ -101,7 +101,7 @@ def _check(
         proposals={name: proposal for name, proposal in proposals.items() if name in schema.fields},
         selected=selected,
         chinese=work.setting.config.chinese,
-        max_checks=work.setting.config.limits.max_validation_checks,
+        effort=work.effort,
         new_id=work.new_id,
     )
     for each in check.reports:

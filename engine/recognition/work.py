@@ -9,6 +9,7 @@ from ..contract.request import Request
 from ..contract.result import Change, FieldResult, Inference, Issue
 from ..contract.sources import SourceRef
 from ..contract.wire import JsonObject
+from ..fields.effort import Effort
 from ..quotes.material import Citation, Material
 from .draft import Draft
 from .names import Names
@@ -73,6 +74,7 @@ class Work:
         self.uses_context = False
 
         limits = setting.config.limits
+        self.effort = Effort(limits.max_validation_checks)
         self._max_result_bytes = _RESULT_FACTOR * (limits.max_baseline_bytes + limits.max_output_bytes)
         self._result_bytes = 0
 

@@ -6,6 +6,7 @@ from intent_runtime.engine.contract.config import Limits
 from intent_runtime.engine.contract.ids import random_id
 from intent_runtime.engine.contract.sources import SourceRef
 from intent_runtime.engine.fields.check import Stored, check_fields
+from intent_runtime.engine.fields.effort import Effort
 from intent_runtime.engine.schema.business import BusinessSchema, compile_schema
 from intent_runtime.engine.values.proposal import Proposal
 
@@ -37,9 +38,8 @@ def turn(schema, given, stored=None, *, selected=None, container="inputs", chine
         },
         selected=schema.fields if selected is None else selected,
         chinese=chinese,
-        max_checks=max_checks,
         new_id=random_id,
-        effort=effort,
+        effort=effort or Effort(max_checks),
     )
 
 

@@ -4,7 +4,7 @@ import pytest
 from field_turns import compiled, on, outcomes, said, turn, when
 
 from intent_runtime.engine.contract.errors import IntentError
-from intent_runtime.engine.fields.check import Effort
+from intent_runtime.engine.fields.effort import Effort
 
 TEXT, NUMBER, FLAG = {"type": "string"}, {"type": "number"}, {"type": "boolean"}
 INVALID = "invalid FIELD_VALUE_INVALID"

@@ -61,6 +61,15 @@ def test_a_fact_goes_when_it_is_taken_back_or_its_goal_moves_on():
     assert context_of(chat)["previousFacts"] == {"isVip": True}
 
 
+def test_an_append_that_is_not_accepted_keeps_the_carried_list():
+    chat = Conversation(Intent(schema={"properties": {"items": {"type": "array"}}}), fields="all")
+    chat.prepare("ink").accept({"kind": "statement", "facts": [value("items", ["ink"], "ink")]})
+    result = chat.prepare("more").accept(
+        {"kind": "statement", "facts": [{"field": "items", "add": "pen", "quote": "more"}]}
+    )
+    assert (result.field_results[0].status, context_of(chat)["previousFacts"]) == ("unknown", {"items": ["ink"]})
+
+
 def test_an_open_question_keeps_its_options_until_it_is_resolved():
     chat, _ = scripted()
     issue = {"code": "AMBIGUOUS_REFERENCE", "message": "Which?", "options": ["07", "08"], "guess": "07"}
