@@ -60,7 +60,7 @@ def in_chinese(intent: Intent) -> None:
         amendment | {"goals": [mailing | {"constraints": [{"kind": "prohibition", "quote": quote}]}, no_vip]}
         for quote in ("周末不要发送", "别在周末发")
     )
-    say(chat, "搞错了 😅 他不是VIP。短信不用发了，改发邮件，别在周末发", reworded, exact)
+    say(chat, "搞错了 🙏 他不是VIP。短信不用发了，改发邮件，别在周末发", reworded, exact)
 
     discount = {"id": pricing_id, "values": [value("discount", 8, "八块")]}
     say(chat, "那就优惠八块吧", {"kind": "answer", "goals": [discount]})

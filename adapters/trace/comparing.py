@@ -83,9 +83,15 @@ def _compare(place: str, was: Any, now: Any) -> Iterator[str]:
     before, after = _parts(was), _parts(now)
     if before is not None and after is not None and type(was) is type(now):
         for key in before | after:
-            yield from _compare(place + pointer(key), before.get(key, _ABSENT), after.get(key, _ABSENT))
+            old, new = before.get(key, _ABSENT), after.get(key, _ABSENT)
+            yield from _compare(place + pointer(key) + _field_named(place, old, new), old, new)
     elif not same_json(was, now):
         yield f"{place}: {_shown(was)} -> {_shown(now)}"
+
+
+def _field_named(place: str, was: Any, now: Any) -> str:
+    """A field report's index alone would send the reader to the trace."""
+    return f"({(now if was is _ABSENT else was)['field']})" if place == "/fieldResults" else ""
 
 
 def _parts(value: Any) -> dict[Any, Any] | None:

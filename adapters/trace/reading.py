@@ -83,7 +83,7 @@ class _Reader:
         try:
             record = _RECORD.validate_json(text)
         except ValidationError as error:
-            if not ((is_last or text != line) and _is_unfinished(text, error)):
+            if not (line.endswith(SEAL) or (is_last and _is_unfinished(text, error))):
                 raise _DamageError(_cause(text, error)) from None
             self.stories.warnings.append(f"Line {number} was cut off while it was written, and is left out.")
             return

@@ -13,10 +13,11 @@ from ...engine.contract.request import Request
 from ...engine.contract.result import IntentResult, ObjectTarget
 from ...engine.contract.snapshot import Goal, Snapshot
 from ...engine.contract.wire import JsonObject
+from ...engine.lifecycle.carry import facts_after
 from .quotes import change_tie, value_tie
 
 Node = dict[str, Any]
-"""`kind`, `text` and `tie`; and where they apply `name`, `tags`, `mark`, `was`, `notes` and `children`."""
+"""`kind`, `text` and `tie`; and where they apply `name`, `tags`, `mark`, `gone`, `was`, `notes` and `children`."""
 
 
 def state_tree(request: Request, result: IntentResult | None) -> list[Node]:
@@ -24,15 +25,14 @@ def state_tree(request: Request, result: IntentResult | None) -> list[Node]:
     before = _nodes(request.baseline, request.previous_facts)
     if result is None:
         return _nested(before)
-    replaced = {report.field for report in result.field_results if report.container == "facts"}
-    facts = {name: value for name, value in request.previous_facts.items() if name not in replaced}
-    after = _nodes(result.effective, facts | result.turn.facts)
+    after = _nodes(result.effective, facts_after(request, result))
     not_done = _nodes(request.starting_state(), request.previous_facts) if request.done else before
+    statuses = {value_tie(report.intent_id, report.field): report.status for report in result.field_results}
     for tie, node in after.items():
         _mark(node, before.get(tie))
     for tie in before.keys() - after.keys():
-        gone = {"value": "removed", "fact": "removed", "question": "closed"}.get(before[tie]["kind"], "withdrawn")
-        before[tie]["mark"] = gone if tie in not_done else "done"
+        gone = "closed" if before[tie]["kind"] == "question" else statuses.get(tie, "withdrawn")
+        before[tie] |= {"gone": True, "mark": gone if tie in not_done else "done"}
     nodes = before | after
     _add_decisions(nodes, result)
     return _nested(nodes)
@@ -94,8 +94,9 @@ def _state_nodes(state: Snapshot) -> Iterator[tuple[str, Node]]:
 def _goal_tags(goal: Goal) -> list[str]:
     named = [("action", goal.action), ("target", goal.target), ("domain", goal.domain)]
     named += [("output", each) for each in goal.expected_output or ()]
-    plain = [goal.optional and "optional", goal.understanding != "clear" and goal.understanding]
-    return [*(f"{name}: {text}" for name, text in named if text), *(each for each in plain if each)]
+    tags = [f"{name}: {text}" for name, text in named if text]
+    tags += ["optional"] if goal.optional else []
+    return tags if goal.understanding == "clear" else [*tags, goal.understanding]
 
 
 def _value_nodes(values: JsonObject, goal_id: str | None) -> Iterator[tuple[str, Node]]:

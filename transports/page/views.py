@@ -7,6 +7,7 @@ from typing import Any
 
 from ...adapters.trace.reading import Recognition, Stories
 from ...adapters.trace.records import StepRecord
+from ...engine.contract.errors import ErrorBody
 from ...engine.contract.plain import json_text
 from ...engine.contract.result import IntentResult
 from .annotation import annotated_lines
@@ -77,10 +78,15 @@ def _steps(steps: list[StepRecord]) -> list[View]:
                 "time": step.time,
                 "count": 1 + len(repeats),
                 "candidate": None if step.candidate is None else judged,
-                "error": step.error and {"code": step.error.code, "message": step.error.message},
+                "error": step.error and {"code": step.error.code, "message": _cause(step.error)},
             }
         )
     return views
+
+
+def _cause(error: ErrorBody) -> str:
+    broken = [f"\n{each.rule} {each.path}" for each in error.to_error().violations]
+    return "".join(broken) or error.message
 
 
 def _candidate(step: StepRecord) -> View:

@@ -34,7 +34,7 @@ function treeNode(node, quotes) {
     ),
     node.mark && pill(node.mark),
   ]);
-  setAttributes(element, { "data-kind": node.kind, "data-mark": node.mark });
+  setAttributes(element, { "data-kind": node.kind, "data-gone": node.gone });
   return element;
 }
 

@@ -1,6 +1,7 @@
 // A machine's diagram with the path lit as far as the current step. diagrams/generate.py names the picture's parts.
 
 const stepName = (step) => `${step.source ?? "start"}:${step.event}`;
+const statusOf = (step) => (step.error && step.source === step.target ? "rejected" : step.target);
 
 function elapsed(from, to) {
   const ms = new Date(to) - new Date(from);
@@ -24,7 +25,7 @@ class Path {
     this.#picture = byId(machine).content.querySelector("svg").cloneNode(true);
     this.#picture.addEventListener("click", (event) => this.#goToPart(event.target.closest("[data-steps]")));
     this.#buttons = steps.map((step, index) => {
-      const attributes = { "data-status": step.error ? "failed" : step.target, onclick: () => this.goTo(index) };
+      const attributes = { "data-status": statusOf(step), onclick: () => this.goTo(index) };
       return el("button", attributes, step.event, step.count > 1 && ` ×${step.count}`);
     });
     this.element = card(
@@ -57,13 +58,12 @@ class Path {
   }
 
   #light(taken, current) {
-    const status = current.error ? "failed" : current.target;
     for (const part of this.#picture.querySelectorAll("[data-steps]")) {
       const isOf = (step) => part.dataset.steps.split(" ").includes(stepName(step));
       part.classList.toggle("on-path", this.#steps.some(isOf));
       part.classList.toggle("lit", taken.some(isOf));
       part.classList.toggle("now", isOf(current));
-      part.dataset.status = isOf(current) ? status : "prepared";
+      part.dataset.status = statusOf(taken.findLast(isOf) ?? this.#steps[0]);
     }
     for (const part of this.#picture.querySelectorAll("[data-state]")) {
       const state = (part.dataset.status = part.dataset.state);

@@ -1,0 +1,45 @@
+"""What the tests of traces share: writing one, and running the commands on it."""
+
+import json
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from intent_runtime import Intent, IntentError
+from intent_runtime.adapters.trace import Trace
+from intent_runtime.transports.cli.main import main
+
+VERSION_1 = Path(__file__).with_name("version-1.jsonl")
+
+
+@contextmanager
+def watched(path, name="main", **settings):
+    intent = Intent(**settings)
+    with Trace(path) as trace:
+        trace.watch(intent, name)
+        yield intent
+
+
+def submit(intent, message, *candidates, **options):
+    """One handoff that is given each candidate in turn. Returns its result, if it has one."""
+    handoff = intent.prepare(message, **options)
+    for candidate in candidates:
+        with suppress(IntentError):
+            handoff.accept(candidate)
+    return handoff.result
+
+
+def records(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def command(*arguments):
+    return CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
+
+
+def write_demo(path):
+    subprocess.run([sys.executable, Path(__file__).parents[2] / "examples/trace_demo.py", path], check=True)
+    return path
