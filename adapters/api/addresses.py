@@ -3,6 +3,9 @@
 from ipaddress import ip_address
 from urllib.parse import SplitResult, urlsplit
 
+# Names that no public resolver answers. A container has no other way to name its host or another service.
+_LOCAL_SUFFIXES = (".localhost", ".docker.internal", ".cluster.local")
+
 
 def checked_base_url(url: str) -> str:
     parts = _split(url, ("https", "http"))
@@ -28,7 +31,7 @@ def is_local(url: str) -> bool:
     except ValueError:
         # A resolver takes a bare number, such as 134744072 or 0x8080808, for an address.
         is_number = host.isdigit() or host.startswith("0x")
-        return host.isascii() and "." not in host and not is_number
+        return host.endswith(_LOCAL_SUFFIXES) or (host.isascii() and "." not in host and not is_number)
 
 
 def _split(url: str, schemes: tuple[str, ...]) -> SplitResult:

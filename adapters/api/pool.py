@@ -56,9 +56,12 @@ class Pool:
             yield lane
         except BaseException:
             self._all.discard(lane)
-            await lane.aclose()
             raise
-        self._idle.append(lane)
+        finally:
+            if lane in self._all:
+                self._idle.append(lane)
+            else:
+                await lane.aclose()
 
     async def aclose(self) -> None:
         while self._all:

@@ -28,11 +28,12 @@ class RequestWriter:
         return json_text(options | {key: messages}).encode()
 
     def _for_schema(self, schema: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-        if self._prepared is None or self._prepared[0] != schema:
+        prepared = self._prepared
+        if prepared is None or prepared[0] != schema:
             # Only a strict provider is sure to show its model the schema. Others enforce it unseen, or not at all.
             note = STRICT_NOTE if self._settings.strict else f"{_SCHEMA_NOTE}\n{json_text(schema)}"
-            self._prepared = schema, note, _options(self._settings, schema)
-        return self._prepared[1:]
+            prepared = self._prepared = schema, note, _options(self._settings, schema)
+        return prepared[1:]
 
 
 def _options(settings: Settings, schema: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What reaches the provider, and what must not."""
 
+import asyncio
 import json
 import logging
 
@@ -8,6 +9,7 @@ from asking import FORMATS, KEY, PROTOCOLS, TASK, WORDS, ask, executor_for, requ
 from provider import FakeProvider, Raw, Says
 
 from intent_runtime.adapters import ApiExecutor
+from intent_runtime.adapters.api.pool import Pool
 from intent_runtime.adapters.api.strict import STRICT_NOTE, strict_schema
 
 TOKEN_FIELDS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
@@ -126,6 +128,17 @@ def test_a_proxy_from_the_environment_is_not_used_for_a_local_server(monkeypatch
             monkeypatch.delenv(name, raising=False)
         request_of()
     assert not proxy.requests
+
+
+def test_an_unusable_proxy_in_the_environment_is_named_without_its_password(monkeypatch):
+    async def open_without_sending():
+        async with Pool(ApiExecutor(provider="compatible", model="m", base_url="https://llm.example").settings).lane():
+            pass
+
+    monkeypatch.setenv("all_proxy", f"socks://me:{KEY}@127.0.0.1:1")
+    error = safe_error_of(asyncio.run, open_without_sending())
+    assert error.code == "CONFIG_INVALID"
+    assert "ALL_PROXY" in error.message
 
 
 def test_logs_hold_neither_the_key_nor_the_message(caplog):

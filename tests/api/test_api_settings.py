@@ -69,6 +69,8 @@ def test_a_bad_setting_is_named(key, value):
         "http://[::1]:8080",
         "http://192.168.1.5/v1",
         "http://ollama:11434/v1",
+        "http://host.docker.internal:11434/v1",
+        "http://vllm.models.svc.cluster.local/v1",
         "https://llm.example/openai/v1/",
     ],
 )
