@@ -16,6 +16,8 @@ def test_the_wheel_holds_every_source_and_data_file_and_nothing_else(tmp_path):
     project = shutil.copytree(ROOT, tmp_path / "project", ignore=leftovers)
     files = [path.relative_to(project) for path in project.rglob("*") if path.is_file()]
     wanted = {f"intent_runtime/{path.as_posix()}" for path in files if path.parts[0] in SOURCE}
+    # The page of `inspect` shows the diagrams.
+    wanted |= {f"intent_runtime/diagrams/{path.name}" for path in project.glob("diagrams/*.svg")}
 
     build = "from setuptools import build_meta; build_meta.build_wheel('..')"
     done = subprocess.run([sys.executable, "-P", "-c", build], cwd=project, capture_output=True, text=True)

@@ -4,6 +4,8 @@ Daemon threads do the reading and writing, so a signal ends the server even whil
 hangs there, and drops the calls in flight when its input ends.
 """
 
+import asyncio
+import math
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,8 +14,6 @@ from threading import Semaphore, Thread
 from typing import BinaryIO, Self
 
 import anyio
-import anyio.from_thread
-import anyio.lowlevel
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from mcp_types import JSONRPCError, JSONRPCMessage, JSONRPCRequest, JSONRPCResponse
 
@@ -30,18 +30,22 @@ def serve_stdio(tools: IntentTools, stdin: BinaryIO, stdout: BinaryIO) -> None:
 async def _serve(tools: IntentTools, stdin: BinaryIO, stdout: BinaryIO) -> None:
     session = tools.sessions.open(connected=True)
     server = tools.server(lambda _: session)
-    to_server, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
-    token = anyio.lowlevel.current_token()
+    to_server, incoming = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
+    loop = asyncio.get_running_loop()
 
-    def deliver(message: SessionMessage) -> None:
-        anyio.from_thread.run(to_server.send, message, token=token)
+    def pass_on(message: SessionMessage) -> None:
+        if not serving.cancel_called:
+            to_server.send_nowait(message)
 
     def talk() -> None:
-        with suppress(Exception):  # The input has broken, or the server has stopped under us.
-            _read_requests(stdin, deliver, replies)
+        try:
+            with suppress(OSError, RuntimeError):  # The input has broken, or the loop has closed.
+                for message in _messages(stdin, replies):
+                    loop.call_soon_threadsafe(pass_on, message)
             replies.wait_for_all()
-        session.close()
-        stop()
+            session.close()
+        finally:
+            stop()
 
     with to_server, anyio.CancelScope() as serving:
         stop = on_this_loop(serving.cancel)
@@ -101,7 +105,7 @@ class _Replies:
         on_broken()
 
 
-def _read_requests(stdin: BinaryIO, deliver: Callable[[SessionMessage], None], replies: _Replies) -> None:
+def _messages(stdin: BinaryIO, replies: _Replies) -> Iterator[SessionMessage]:
     for line in _lines(stdin):
         try:
             if len(line) > MAX_MESSAGE_BYTES:
@@ -111,7 +115,7 @@ def _read_requests(stdin: BinaryIO, deliver: Callable[[SessionMessage], None], r
             replies.owe()
             replies.put(error.reply)
         else:
-            deliver(SessionMessage(message, replies.owe() if isinstance(message, JSONRPCRequest) else None))
+            yield SessionMessage(message, replies.owe() if isinstance(message, JSONRPCRequest) else None)
 
 
 def _lines(stdin: BinaryIO) -> Iterator[bytes]:

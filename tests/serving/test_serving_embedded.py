@@ -16,8 +16,7 @@ from mcp_peers import CANDIDATE, ERAS, MESSAGE, MODERN, Tools, client_of, code_o
 from mcp_types import CallToolResult, ListToolsResult, TextContent, Tool
 
 from intent_runtime import Intent, ScriptedExecutor
-from intent_runtime.engine.lifecycle.sessions import SessionLimits
-from intent_runtime.transports import Caller, IntentTools
+from intent_runtime.transports import Caller, IntentTools, SessionLimits
 
 pytestmark = pytest.mark.anyio
 
@@ -101,6 +100,12 @@ def test_a_name_clash_is_refused_at_once(build):
     server = Host(build).server
     assert error_of(tools.attach, server).code == "CONFIG_INVALID"
     IntentTools({"main": Intent()}, tool_prefix="second_").attach(server)
+
+
+def test_a_low_level_hosts_schema_look_up_is_asked_only_about_its_own_tools():
+    server = Server("host", get_tool_input_schema={"own": ORDER}.__getitem__)
+    IntentTools({"main": Intent()}).attach(server)
+    assert [server.get_tool_input_schema(name) for name in ["own", "intent_prepare"]] == [ORDER, None]
 
 
 def test_another_kind_of_server_is_refused():

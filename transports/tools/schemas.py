@@ -87,5 +87,7 @@ CANCEL_OUTPUT = _or_error(_object({"requestId": _TEXT, "status": _of("string", e
 
 def result_output() -> Schema:
     result = dict(result_schema())
-    definitions = result.pop("$defs")
+    # pydantic writes "any value" as an empty schema, which strict clients take for a mistake.
+    any_value = {"anyOf": [_of(kind) for kind in ("string", "number", "boolean", "null", "array", "object")]}
+    definitions = result.pop("$defs") | {"JsonValue": any_value}
     return _or_error(result) | {"$defs": definitions}
