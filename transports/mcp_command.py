@@ -151,3 +151,7 @@ def _run(serve: _Serve, config_path: Path | None, limits: SessionLimits, trace_p
         gc.freeze()
         gc.enable()
         serve(tools)
+
+
+if __name__ == "__main__":
+    main()
