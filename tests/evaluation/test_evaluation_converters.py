@@ -12,6 +12,7 @@ from intent_runtime.adapters.evaluation.files import read_set
 from intent_runtime.engine.contract.plain import json_text
 from intent_runtime.engine.evaluation.runs import Evaluation
 from intent_runtime.engine.evaluation.score import score
+from intent_runtime.engine.quotes.budget import Budget
 from intent_runtime.engine.values.support import spells
 
 ROOT = Path(__file__).parents[2]
@@ -37,7 +38,7 @@ class Oracle:
         values = [{"field": field, "state": "removed", "quote": message} for field in held.keys() - wanted.keys()]
         for field, label in wanted.items():
             if not label.is_met_by(held.get(field)):
-                found = ((value, text) for text in said for value in label.any_of if spells(text, value))
+                found = ((value, text) for text in said for value in label.any_of if spells(text, value, Budget()))
                 value, quote = next(found, (label.any_of[0], message))
                 values.append({"field": field, "value": value, "quote": quote})
         entry = {"id": goals[0].get("id"), "quote": message, "goal": "…", "values": values}

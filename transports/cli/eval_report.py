@@ -15,7 +15,7 @@ _PROBLEMS = {"found": "not found", "kept": "not kept", "lifted": "still standing
 
 
 def score_table(score: Score) -> Group:
-    shares = _table(f"{score.conversations} conversations, {score.turns} turns", "Share", "Right", "Wrong")
+    shares = _table(f"Conversations: {score.conversations}, turns: {score.turns}", "Share", "Right", "Wrong")
     for name, each in score.measures.items():
         wrong = each.total - each.right
         shares.add_row(
