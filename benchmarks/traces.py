@@ -2,12 +2,11 @@
 
     python benchmarks/traces.py
 
-Python's work is timed in CPU seconds, and the page in headless Chromium if that is on PATH. The exit status is 1 if a
-recognition takes over 1.5 times as long to replay in the long trace as in the short one.
+Times are CPU times: of Python, and of the page's main thread in headless Chromium if that is on PATH. The exit status
+is 1 if a recognition takes over 1.5 times as long to replay in the long trace as in the short one.
 """
 
 import shutil
-import statistics
 import sys
 import tempfile
 import time
@@ -26,18 +25,13 @@ from intent_runtime.transports.page.assembly import build_page
 
 SHORT, LONG, TURNS, MOST_RATIO = 1_000, 10_000, 5, 1.5
 SCHEMA = {"type": "object", "properties": {"orderId": {"type": "string"}}}
-# Each action is timed until the browser has laid out what it changed.
+ROUNDS = 20
 ACTIONS = {
     "choose a row": "document.body.dispatchEvent(new KeyboardEvent('keydown', {key: 'j', bubbles: true}))",
     "filter": "document.querySelector(`#filters [name=${round % 2 ? 'All' : 'Rejections'}]`).click()",
     "search": "search.value = `00${round}`; search.dispatchEvent(new Event('input'))",
 }
-TIMED = """round => {{
-    const start = performance.now();
-    {action};
-    document.body.offsetHeight;
-    return performance.now() - start;
-}}"""
+PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
 def converse(count: int, path: Path | None = None) -> None:
@@ -88,14 +82,21 @@ def in_python(count: int, path: Path) -> dict[str, float]:
 def in_browser(browser: str, path: Path) -> dict[str, float]:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=browser).new_page()
-        page.goto(path.with_suffix(".html").as_uri())
-        figures = {
-            "open the page, ms": page.evaluate("performance.getEntriesByType('navigation')[0].duration"),
-            "elements in the page": page.locator("*").count(),
-        }
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy_ms() -> float:
+            page.evaluate(PAINTED)
+            metrics = tools.send("Performance.getMetrics")["metrics"]
+            return 1000 * next(each["value"] for each in metrics if each["name"] == "ThreadTime")
+
+        page.goto(path.with_suffix(".html").as_uri(), timeout=0)
+        figures = {"open the page, ms": busy_ms(), "elements in the page": page.locator("*").count()}
         for name, action in ACTIONS.items():
-            times = [page.evaluate(TIMED.format(action=action), each) for each in range(20)]
-            figures[f"{name}, ms"] = statistics.median(times)
+            start = busy_ms()
+            for each in range(ROUNDS):
+                page.evaluate(f"round => {{ {action}; return {PAINTED} }}", each)
+            figures[f"{name}, ms"] = (busy_ms() - start) / ROUNDS
         return figures
 
 

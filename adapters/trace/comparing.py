@@ -5,6 +5,7 @@ value that happens to be called `id`.
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, cast
 
@@ -22,8 +23,8 @@ _ABSENT: Any = object()
 
 def differences(recorded: Outcome, today: Outcome, baseline: Snapshot | None) -> list[str]:
     if isinstance(recorded, IntentResult) and isinstance(today, IntentResult):
-        renamed = _renamed(_timeless(today), _matching_ids(today, recorded, baseline))
-        return list(_compare("", _timeless(recorded), renamed))
+        renamed = _renamed(_comparable(today), _matching_ids(today, recorded, baseline))
+        return list(_compare("", _comparable(recorded), renamed))
     if _verdict(recorded) == _verdict(today):
         return []
     return [f"was: {_verdict(recorded)}", f"now: {_verdict(today)}", *_reasons(today)]
@@ -46,8 +47,14 @@ def _reasons(outcome: Outcome) -> list[str]:
     return [f"     {text}" for text in dict.fromkeys([each.hint for each in violations] or [outcome.message])]
 
 
-def _timeless(result: IntentResult) -> dict[str, Any]:
-    return result.model_dump(mode="json", exclude={"diagnostics": {"duration_ms"}})
+def _comparable(result: IntentResult) -> dict[str, Any]:
+    """With no time, and with the reports under their fields' names, so that a new field does not shift all others."""
+    document = result.model_dump(mode="json", exclude={"diagnostics": {"duration_ms"}})
+    seen, reports = Counter[str](), dict[str, Any]()
+    for report in document["fieldResults"]:
+        seen[field := report["field"]] += 1
+        reports[field if seen[field] == 1 else f"{field} ({seen[field]})"] = report
+    return document | {"fieldResults": reports}
 
 
 def _matching_ids(today: IntentResult, recorded: IntentResult, baseline: Snapshot | None) -> dict[str, str]:
@@ -83,15 +90,9 @@ def _compare(place: str, was: Any, now: Any) -> Iterator[str]:
     before, after = _parts(was), _parts(now)
     if before is not None and after is not None and type(was) is type(now):
         for key in before | after:
-            old, new = before.get(key, _ABSENT), after.get(key, _ABSENT)
-            yield from _compare(place + pointer(key) + _field_named(place, old, new), old, new)
+            yield from _compare(place + pointer(key), before.get(key, _ABSENT), after.get(key, _ABSENT))
     elif not same_json(was, now):
         yield f"{place}: {_shown(was)} -> {_shown(now)}"
-
-
-def _field_named(place: str, was: Any, now: Any) -> str:
-    """A field report's index alone would send the reader to the trace."""
-    return f"({(now if was is _ABSENT else was)['field']})" if place == "/fieldResults" else ""
 
 
 def _parts(value: Any) -> dict[Any, Any] | None:

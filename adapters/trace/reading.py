@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import JsonValue, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
+from ...engine.contract.config import read_config
 from ...engine.contract.errors import IntentError
 from ...engine.contract.pointers import pointer
 from ...engine.contract.request import Request
@@ -57,6 +58,8 @@ def read_trace(path: Path) -> Stories:
             reader.read(number, line, is_last=is_last)
         except _DamageError as damage:
             raise IntentError("INPUT_INVALID", f"{path}: line {number} {damage}.", "input") from None
+    if not reader.stories.recognitions:
+        reader.stories.warnings.append("The trace holds no recognition.")
     return reader.stories
 
 
@@ -88,13 +91,20 @@ class _Reader:
             self.stories.warnings.append(f"Line {number} was cut off while it was written, and is left out.")
             return
         if isinstance(record, InstanceRecord):
-            self._instances[record.run, record.name] = record
+            self._describe(record)
         elif record.machine == "session":
             self.stories.sessions.setdefault(record.id, []).append(record)
         elif record.source is None:
             self._begin(number, record)
         else:
             self._continue(record)
+
+    def _describe(self, instance: InstanceRecord) -> None:
+        try:
+            read_config(instance.settings)
+        except IntentError as error:
+            raise _DamageError(f"is damaged: settings/{error.message.removesuffix('.')}") from None
+        self._instances[instance.run, instance.name] = instance
 
     def _begin(self, line: int, step: StepRecord) -> None:
         if (instance := self._instances.get((step.run, step.instance))) is None:

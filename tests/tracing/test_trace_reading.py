@@ -74,6 +74,7 @@ def test_the_commands_warn_of_a_cut_and_refuse_damage(lines, saved, name):
         (3, lambda line: line.replace("查询".encode(), b"\xff\xfe"), "line 3 is not JSON"),
         (5, lambda line: b"garbage", "line 5 is not JSON"),
         (5, lambda line: line.replace(b'"step"', b"step"), "line 5 is not JSON"),
+        (1, lambda line: edited(line, settings={"timeoutMs": "0"}), "line 1 is damaged: settings/timeoutMs should be"),
         (2, lambda line: b"[1]\n", "line 2 is not a trace record"),
         (3, lambda line: edited(line, result={}), "line 3 is damaged: result/schemaVersion is missing"),
         (3, lambda line: edited(line, candidateBytes="?"), "line 3 is damaged: candidateBytes"),

@@ -86,7 +86,7 @@ def test_a_stricter_schema_is_a_readable_difference(path, replay_under):
     assert replayed.exit_code == 1
     assert replayed.stdout.startswith("#1 (line 2, main) 优惠15\\u001b[2J\n")
     assert "  /effective/intents/0/inputs/discount: 15 -> (nothing)\n" in replayed.stdout
-    assert '  /fieldResults/0(discount)/status: "present" -> "invalid"\n' in replayed.stdout
+    assert '  /fieldResults/discount/status: "present" -> "invalid"\n' in replayed.stdout
     assert "intentId:" not in replayed.stdout
 
 

@@ -118,10 +118,17 @@ def test_the_tree_keeps_what_went_in_its_place(say):
         ('{"kind": "statement", "a/b": 12345678901234567890}', '"a/b": 12345678901234567890', "UNKNOWN_KEY"),
         ('{"normalized": "😀", kind: 1}', "kind: 1}", "STRUCTURE"),
         ('{"kind": 1, "kind": 2}', '{"kind": 1, "kind": 2}', "STRUCTURE"),
-        pytest.param("[" * 5000, "[" * 5000, None, id="too deep"),
+        pytest.param("[" * 3000, "[" * 3000, None, id="too deep"),
     ],
 )
 def test_a_violation_stands_on_the_line_that_it_points_at(say, candidate, line, rule):
     [shown] = say("hi", candidate)["candidates"]
     [marked] = [each for each in shown["lines"] if "violations" in each or rule is None]
     assert (marked["text"], [each["rule"] for each in marked.get("violations", [])]) == (line, [rule] if rule else [])
+
+
+def test_a_runaway_candidate_is_shortened_but_keeps_its_violations(say):
+    [shown] = say("hi", {"kind": "statement", "first": ["x" * 100_000, *range(5000)], "last": 1})["candidates"]
+    assert sum(len(line["text"]) for line in shown["lines"]) < 20_000
+    assert [line["text"] for line in shown["lines"] if "violations" in line] == ['"first": [', '"last": 1']
+    assert shown["lines"][-1]["text"].endswith("more lines")

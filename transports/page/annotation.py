@@ -19,6 +19,9 @@ Line = dict[str, Any]
 """`depth` and `text`; and `violations` where there are any."""
 
 _MAX_INLINE = 72
+# One runaway answer must not stall the page. The trace has it whole.
+_MAX_LINES = 1000
+_MAX_LINE = 4000
 
 
 def annotated_lines(candidate: str, violations: list[Violation]) -> list[Line]:
@@ -30,7 +33,10 @@ def annotated_lines(candidate: str, violations: list[Violation]) -> list[Line]:
     placed: dict[str, list[Violation]] = defaultdict(list)
     for violation in violations:
         placed[_nearest(document, violation.path)].append(violation)
-    return list(_Layout(placed).lines(document, "", "", ""))
+    lines = list(_Layout(placed).lines(document, "", "", ""))
+    shown = [line for index, line in enumerate(lines) if index < _MAX_LINES or "violations" in line]
+    left_out = len(lines) - len(shown)
+    return [*shown, _line(0, f"… and {left_out:,} more lines", [])] if left_out else shown
 
 
 def _as_it_came(text: str, violations: list[Violation]) -> list[Line]:
@@ -61,6 +67,8 @@ def _members(value: JsonValue) -> dict[str, JsonValue]:
 
 
 def _line(depth: int, text: str, violations: list[Violation]) -> Line:
+    if len(text) > _MAX_LINE:
+        text = f"{text[: _MAX_LINE // 2]} … {len(text) - _MAX_LINE:,} characters … {text[-_MAX_LINE // 2 :]}"
     marked = {"violations": [each.to_dict() for each in violations]} if violations else {}
     return {"depth": depth, "text": text, **marked}
 

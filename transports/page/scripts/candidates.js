@@ -1,6 +1,5 @@
 // What the model answered. A rejected candidate is open, with each violation under the line that it points at.
 
-const MAX_LINES = 2000;
 const JSON_STRING = /("(?:[^"\\]|\\.)*":?)/;
 
 function candidateCard({ error, lines }, number) {
@@ -8,10 +7,7 @@ function candidateCard({ error, lines }, number) {
   const verdict = pill(error ? "rejected" : "accepted");
   const element = el("details.card.candidate", { open: error && "" }, el("summary", title, verdict));
   if (error?.message) element.append(el("p.violation", el("code", error.code), " ", said(error.message)));
-  // A runaway answer may have a hundred thousand lines. Its violations are shown wherever they are.
-  const shown = lines.filter((line, index) => index < MAX_LINES || line.violations);
-  element.append(el("div.code", shown.map(codeLine)));
-  if (shown.length < lines.length) element.append(el("p.empty", `${counted(lines.length - shown.length, "more line")} in the trace.`));
+  element.append(el("div.code", lines.map(codeLine)));
   return element;
 }
 

@@ -1,6 +1,7 @@
 // The quoted passages, and the ties from each quote to what rests on it: a shared number, and a wire on hover or focus.
 
 const MAX_LANES = 4;
+const LONG_MESSAGE = 160;
 const SOURCE_NAMES = { context: "From the context", baseline: "From the earlier state" };
 
 class Quotes {
@@ -34,6 +35,7 @@ class Quotes {
       const ending = indexes.filter((index) => !pieces[position + 1]?.[1].includes(index));
       text.append(...ending.map((index) => this.#listen(this.#number(index), [index])));
     });
+    text.classList.toggle("small", root !== "input" || text.textContent.length > LONG_MESSAGE);
     if (root === "input") return text;
     return el("div.source", el("div.quiet", SOURCE_NAMES[root] ?? root, " ", el("code", said(pointer))), text);
   }
