@@ -1,0 +1,79 @@
+"""One library in a process of its own. For each line of input it parses the order, and prints the seconds taken.
+
+    python -m benchmarks.rig.parsers NAME URL
+
+Each is made once and keeps its connection. Imports are local, because no environment can hold all three.
+"""
+
+import asyncio
+import sys
+import time
+from collections.abc import Awaitable, Callable
+
+from pydantic import BaseModel
+
+from . import order
+
+Parse = Callable[[str], Awaitable[str]]
+"""From a message to its order id."""
+
+
+class Order(BaseModel):
+    """What the user wants done with an order."""
+
+    quote: str
+    goal: str
+    action: str
+    prohibitions: list[str]
+    order_id: str
+
+
+def with_intent_runtime(url: str) -> Parse:
+    from intent_runtime import Intent
+    from intent_runtime.adapters import ApiExecutor
+
+    intent = Intent(**order.SETTINGS, executor=ApiExecutor(provider="compatible", model="m", base_url=url))
+
+    async def parse(message: str) -> str:
+        return (await intent.parse(message, fields=["orderId"])).effective.intents[0].inputs["orderId"]
+
+    return parse
+
+
+def with_instructor(url: str) -> Parse:
+    import instructor
+
+    client = instructor.from_provider("openai/m", async_client=True, base_url=url, api_key="none")
+
+    async def parse(message: str) -> str:
+        return (await client.create(response_model=Order, messages=[{"role": "user", "content": message}])).order_id
+
+    return parse
+
+
+def with_pydantic_ai(url: str) -> Parse:
+    from pydantic_ai import Agent
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    agent = Agent(OpenAIChatModel("m", provider=OpenAIProvider(base_url=url, api_key="none")), output_type=Order)
+
+    async def parse(message: str) -> str:
+        return (await agent.run(message)).output.order_id
+
+    return parse
+
+
+PARSERS = {"intent-runtime": with_intent_runtime, "instructor": with_instructor, "pydantic-ai": with_pydantic_ai}
+
+
+async def main(name: str, url: str) -> None:
+    parse = PARSERS[name](url)
+    for _ in sys.stdin:
+        began = time.perf_counter()
+        assert await parse(order.message()) == order.ORDER_ID
+        print(time.perf_counter() - began, flush=True)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*sys.argv[1:]))

@@ -1,0 +1,63 @@
+"""The two servers, as real processes: `intent-runtime-mcp` with its defaults and its log, and the bare one."""
+
+import asyncio
+import socket
+import sys
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from . import order
+from .clients import StdioClient
+from .run import Run
+
+_PATIENCE_SECONDS = 60
+
+
+class Listening(NamedTuple):
+    port: int
+    pid: int
+
+
+def our_command(run: Run, *, http: bool = False) -> list[str]:
+    config = run.scratch / "intent.json"
+    config.write_text(order.compact({"mode": "host", "instances": {"orders": order.SETTINGS}}), encoding="utf-8")
+    program = Path(sys.executable).with_name("intent-runtime-mcp")
+    return [str(program), "--config", str(config), *(["--transport", "http"] if http else [])]
+
+
+async def bare_command(run: Run) -> list[str]:
+    """Asks our server for its tools and one handoff, for the bare one to repeat."""
+    ours = await over_stdio(run, our_command(run))
+    listing = await ours.ask("tools/list", {})
+    task = await ours.ask("tools/call", {"name": "intent_prepare", "arguments": order.request()})
+    submission = order.submission(task["structuredContent"], order.candidate())
+    result = await ours.ask("tools/call", {"name": "intent_accept", "arguments": submission})
+    ours.close()
+    answers = {"tools/list": listing, "intent_prepare": task, "intent_accept": result}
+    file = run.scratch / "answers.json"
+    file.write_text(order.compact(answers), encoding="utf-8")
+    return [sys.executable, str(Path(__file__).with_name("bare_server.py")), str(file)]
+
+
+def log_file(run: Run) -> IO[str]:
+    return run.enter_context((run.scratch / "servers.log").open("a"))
+
+
+async def over_stdio(run: Run, command: list[str]) -> StdioClient:
+    client = StdioClient(run.start(command, stderr=log_file(run)))
+    await client.initialize()
+    return client
+
+
+async def over_http(run: Run, command: list[str]) -> Listening:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    process = run.start([*command, "--port", str(port)], stderr=log_file(run))
+    async with asyncio.timeout(_PATIENCE_SECONDS):
+        while True:
+            try:
+                socket.create_connection(("127.0.0.1", port)).close()
+            except ConnectionRefusedError:
+                await asyncio.sleep(0.05)
+            else:
+                return Listening(port, process.pid)
