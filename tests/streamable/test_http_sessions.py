@@ -3,6 +3,7 @@ import logging
 from collections import Counter
 
 import pytest
+from helpers import ORDER
 from loopback import (
     ERAS,
     MESSAGE,
@@ -19,10 +20,17 @@ from loopback import (
     until,
 )
 from mcp import Client
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from mcp.server.auth.provider import AccessToken
 from scenarios import INSTANCES, play_all
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.routing import Mount
 
 from intent_runtime import Intent
-from intent_runtime.transports import IntentTools, http_app
+from intent_runtime.engine.lifecycle.sessions import SessionLimits
+from intent_runtime.transports import Caller, IntentTools, http_app
 from intent_runtime.transports.http import endpoint
 
 pytestmark = pytest.mark.anyio
@@ -197,6 +205,38 @@ async def test_a_2026_request_neither_renews_nor_ends_the_session_that_it_names(
         site.clock.now += 1
         assert await owner.ping() == 404
         await look_up_order(borrower.call)
+
+
+async def test_with_identify_clients_do_not_use_up_the_slots_of_their_owners():
+    tools = IntentTools(
+        {"main": Intent(schema=ORDER)},
+        identify=lambda context: Caller(context.request.headers["x-user"]),
+        limits=SessionLimits(max_sessions=1),
+    )
+    async with running(http_app(tools)) as http:
+        http.headers["x-user"] = "mei"
+        task = await (await connect(http)).prepare()
+        assert (await http.post("/mcp", json=hello())).status_code == 503
+        assert "error" not in await Peer(http, version=NEW).call("intent_accept", answer(task))
+    assert tools.sessions.count == 0
+
+
+async def test_a_mounted_app_works_behind_the_hosts_middleware_and_authentication():
+    site = Site()
+    mcp = http_app(site.tools)
+
+    async def authenticate(request, call_next):
+        request.scope["user"] = AuthenticatedUser(AccessToken(token="t", client_id="mei", scopes=[]))
+        return await call_next(request)
+
+    middleware = [Middleware(BaseHTTPMiddleware, dispatch=authenticate)]
+    async with running(Starlette(routes=[Mount("/", mcp)], middleware=middleware, lifespan=mcp.lifespan)) as http:
+        peer = await connect(http)
+        await look_up_order(peer.call)
+        async with peer.stream() as stream:
+            site.clock.now += 1800
+            await stream.aread()
+        assert await peer.ping() == 404
 
 
 async def test_stopping_closes_streams_sessions_and_handoffs(caplog):

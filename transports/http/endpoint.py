@@ -25,6 +25,7 @@ from ...engine.lifecycle.sessions import Sessions
 from ...engine.lifecycle.threads import on_this_loop
 from ..tools import IntentTools
 from .exchange import MAX_BODY_BYTES, Exchange, Refusal, Reply
+from .shortcut import with_shortcut
 
 SWEEP_SECONDS = 1.0
 
@@ -132,7 +133,7 @@ class Endpoint:
 @asynccontextmanager
 async def running_endpoint(tools: IntentTools) -> AsyncGenerator[Endpoint]:
     sdk = StreamableHTTPSessionManager(
-        tools.server(_session_of, reported=True),
+        with_shortcut(tools.server(_session_of, reported=True)),
         # It is faster than events, and the Python client refuses an event over 1 MiB.
         json_response=True,
         json_cancel_on_disconnect=True,
