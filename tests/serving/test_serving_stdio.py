@@ -30,6 +30,14 @@ def prepare_line(arguments, *, id_last=False):
     return b'{%s,"id":7}\n' % call if id_last else b'{"id":7,%s}\n' % call
 
 
+def answer_to(server, line):
+    """The one answer to a line, after which the server must go on."""
+    server.write(line)
+    reply = server.read()
+    assert server.ask("tools/list", {})["tools"]
+    return reply
+
+
 @pytest.fixture(scope="module")
 def server():
     with Process() as process:
@@ -63,11 +71,9 @@ async def test_the_cases_pass_through_the_sdk_client(protocol, tmp_path, monkeyp
     ],
 )
 def test_an_unreadable_request_is_answered_under_its_id(server, arguments, cause, id_last):
-    server.write(prepare_line(arguments, id_last=id_last))
-    reply = server.read()
+    reply = answer_to(server, prepare_line(arguments, id_last=id_last))
     assert reply["id"] == 7
     assert cause in reply["error"]["message"]
-    assert server.ask("tools/list", {})["tools"]
 
 
 @pytest.mark.parametrize(
@@ -90,10 +96,8 @@ def test_an_unreadable_request_is_answered_under_its_id(server, arguments, cause
     ids=lambda part: part[:70] if isinstance(part, bytes) else "",
 )
 def test_a_bad_line_gets_an_error_and_the_server_goes_on(server, line, request_id, code):
-    server.write(line + b"\n")
-    reply = server.read()
+    reply = answer_to(server, line + b"\n")
     assert (reply["id"], reply["error"]["code"]) == (request_id, code)
-    assert server.ask("tools/list", {})["tools"]
 
 
 @pytest.mark.parametrize(
@@ -111,8 +115,8 @@ def test_a_bad_line_gets_an_error_and_the_server_goes_on(server, line, request_i
     ],
 )
 def test_what_json_cannot_carry_is_the_tools_to_refuse(server, arguments, code):
-    server.write(prepare_line(arguments))
-    assert code_of(json.loads(server.read()["result"]["content"][0]["text"])) == code
+    (block,) = answer_to(server, prepare_line(arguments))["result"]["content"]
+    assert code_of(json.loads(block["text"])) == code
 
 
 def test_a_lone_surrogate_in_a_candidate_can_be_corrected(server):

@@ -7,48 +7,33 @@ from mcp_types import Tool, ToolAnnotations
 from ...engine.contract.serving import Mode
 from ...engine.lifecycle.intent import Intent
 from . import descriptions, schemas
-from .descriptions import describe
-
-# A recognition changes nothing outside the server's own bookkeeping, so a client need not ask the user each time.
-_HARMLESS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
-_ASKS_A_PROVIDER = _HARMLESS.model_copy(update={"open_world_hint": True})
+from .descriptions import describe_instances
+from .schemas import Schema
 
 
 def define_tools(mode: Mode, prefix: str, instances: Mapping[str, Intent]) -> list[Tool]:
+    # A recognition changes nothing outside the server's own bookkeeping, so a client need not ask the user each time.
+    hints = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=mode == "executor")
+
+    def tool(name: str, title: str, text: str, takes: Schema, gives: Schema) -> Tool:
+        return Tool(
+            name=prefix + name,
+            title=title,
+            description=text,
+            input_schema=takes,
+            output_schema=gives,
+            annotations=hints,
+        )
+
+    request, result = schemas.request_input(instances, previous=mode == "host"), schemas.result_output()
+    listing = describe_instances(instances)
     if mode == "executor":
-        return [
-            Tool(
-                name=f"{prefix}intent_parse",
-                title="Recognise intent",
-                description=describe(descriptions.PARSE, prefix, instances),
-                input_schema=schemas.request_input(instances, previous=False),
-                output_schema=schemas.result_output(),
-                annotations=_ASKS_A_PROVIDER,
-            )
-        ]
+        return [tool("intent_parse", "Recognise intent", descriptions.PARSE + listing, request, result)]
+    prepare, accept, cancel = (
+        text.format(prefix=prefix) for text in (descriptions.PREPARE, descriptions.ACCEPT, descriptions.CANCEL)
+    )
     return [
-        Tool(
-            name=f"{prefix}intent_prepare",
-            title="Start recognising intent",
-            description=describe(descriptions.PREPARE, prefix, instances),
-            input_schema=schemas.request_input(instances, previous=True),
-            output_schema=schemas.TASK_OUTPUT,
-            annotations=_HARMLESS,
-        ),
-        Tool(
-            name=f"{prefix}intent_accept",
-            title="Check the reading and get the intent",
-            description=describe(descriptions.ACCEPT, prefix),
-            input_schema=schemas.ACCEPT_INPUT,
-            output_schema=schemas.result_output(),
-            annotations=_HARMLESS,
-        ),
-        Tool(
-            name=f"{prefix}intent_cancel",
-            title="Give up a recognition",
-            description=describe(descriptions.CANCEL, prefix),
-            input_schema=schemas.CANCEL_INPUT,
-            output_schema=schemas.CANCEL_OUTPUT,
-            annotations=_HARMLESS,
-        ),
+        tool("intent_prepare", "Start recognising intent", prepare + listing, request, schemas.TASK_OUTPUT),
+        tool("intent_accept", "Check the reading and get the intent", accept, schemas.ACCEPT_INPUT, result),
+        tool("intent_cancel", "Give up a recognition", cancel, schemas.CANCEL_INPUT, schemas.CANCEL_OUTPUT),
     ]

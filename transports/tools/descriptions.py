@@ -11,6 +11,9 @@ from ...engine.lifecycle.intent import Intent
 _MAX_FIELDS_LISTED = 200
 
 _PURPOSE = "Turn the user's message into checked, structured intent: goals, prohibitions and exact field values."
+_READING = """\
+In the result, `effective` holds the goals, values and constraints now in force, `turn` what this message changed, \
+and `issues` what to ask the user. Keep to every prohibition. A recognised goal is no permission to act."""
 
 PREPARE = f"""\
 {_PURPOSE} This is step 1 of 2. Give the message as `input`, exactly as written, and the business fields to \
@@ -22,15 +25,15 @@ that fits its `outputSchema`, and send that to {{prefix}}intent_accept.
 For each later message of the conversation, give the `requestId` of the last accepted turn as `previous`: the server \
 then carries the state, so never retype it. Give the ids of the goals that you have carried out as `done`."""
 
-ACCEPT = """\
-Step 2 of 2: submit your answer to a task from {prefix}intent_prepare. The server checks it against the user's own \
+ACCEPT = f"""\
+Step 2 of 2: submit your answer to a task from {{prefix}}intent_prepare. The server checks it against the user's own \
 words and returns the result.
 
 On MODEL_OUTPUT_INVALID nothing has changed: mend every entry of `error.details.violations` and send the whole \
 candidate again, with the same `requestId` and `submissionToken`. Once it is accepted, this `requestId` is the next \
 turn's `previous`.
 
-{reading}"""
+{_READING}"""
 
 CANCEL = """\
 Give up a task from {prefix}intent_prepare that you will not answer. The conversation's state stays as it was."""
@@ -42,18 +45,12 @@ server's own model reads it.
 For each later message of the conversation, give the last result's `effective`, unchanged, as `baseline`. Give the \
 ids of the goals that you have carried out as `done`.
 
-{{reading}}"""
-
-_READING = """\
-In the result, `effective` holds the goals, values and constraints now in force, `turn` what this message changed, \
-and `issues` what to ask the user. Keep to every prohibition. A recognised goal is no permission to act."""
+{_READING}"""
 
 
-def describe(template: str, prefix: str, instances: Mapping[str, Intent] | None = None) -> str:
-    text = template.format(prefix=prefix, reading=_READING)
-    if not instances:
-        return text
-    return "\n".join([text, "", "Instances:", *(_line(name, intent) for name, intent in instances.items())])
+def describe_instances(instances: Mapping[str, Intent]) -> str:
+    lines = [_line(name, intent) for name, intent in instances.items()]
+    return "\n".join(["\n\nInstances:", *lines]) if lines else ""
 
 
 def _line(name: str, intent: Intent) -> str:
