@@ -101,9 +101,9 @@ def run_turn(chat: Conversation, message: str, expected: dict[str, Any], said: s
     }
 
 
-def run(model: Recording) -> Iterator[dict[str, Any]]:
+def run(model: Recording, corrections: int) -> Iterator[dict[str, Any]]:
     for language, conversations in CONVERSATIONS.items():
-        intent = Intent(language=language, schema=SCHEMA, executor=model)
+        intent = Intent(language=language, schema=SCHEMA, executor=model, corrections=corrections)
         for conversation in conversations:
             chat, said = Conversation(intent, fields="all"), ""
             for message, expected in conversation:
@@ -120,13 +120,14 @@ def main() -> int:
     parser.add_argument("--model", default="local")
     parser.add_argument("--format")
     parser.add_argument("--max-output-tokens", type=int, default=256)
+    parser.add_argument("--corrections", type=int, default=1)
     parser.add_argument("--record", type=Path, help="write each message with the model's replies, as JSON lines")
     settings = vars(parser.parse_args())
-    record = settings.pop("record")
+    record, corrections = settings.pop("record"), settings.pop("corrections")
     executor = ApiExecutor(**settings, protocol="chat-completions", extra_body={"temperature": 0})
 
     started, turns = time.monotonic(), []
-    for turn in run(Recording(executor)):
+    for turn in run(Recording(executor), corrections):
         turns.append(turn)
         print(turn["outcome"], "BROKEN" if turn["broken"] else "", turn["message"], turn.get("values", ""), flush=True)
         if record:

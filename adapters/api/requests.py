@@ -4,6 +4,7 @@ from typing import Any
 
 from ...engine.contract.model import ModelTask
 from ...engine.contract.plain import json_text
+from .key_order import ordered_schema
 from .settings import Settings
 from .strict import STRICT_NOTE, strict_schema
 
@@ -30,9 +31,11 @@ class RequestWriter:
     def _for_schema(self, schema: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         prepared = self._prepared
         if prepared is None or prepared[0] != schema:
+            strict = self._settings.strict
+            sent = strict_schema(schema) if strict else ordered_schema(schema)
             # Only a strict provider is sure to show its model the schema. Others enforce it unseen, or not at all.
-            note = STRICT_NOTE if self._settings.strict else f"{_SCHEMA_NOTE}\n{json_text(schema)}"
-            prepared = self._prepared = schema, note, _options(self._settings, schema)
+            note = STRICT_NOTE if strict else f"{_SCHEMA_NOTE}\n{json_text(sent)}"
+            prepared = self._prepared = schema, note, _options(self._settings, sent)
         return prepared[1:]
 
 
@@ -40,8 +43,7 @@ def _options(settings: Settings, schema: dict[str, Any]) -> dict[str, Any]:
     extra: dict[str, Any] = settings.extra_body
     options = {"model": settings.model} | extra
     shape = {"type": settings.format}
-    named = {"name": "intent_candidate", "strict": settings.strict}
-    named |= {"schema": strict_schema(schema) if settings.strict else schema}
+    named = {"name": "intent_candidate", "strict": settings.strict, "schema": schema}
     with_schema = settings.format == "json_schema"
     if settings.protocol == "responses":
         token_field = "max_output_tokens"

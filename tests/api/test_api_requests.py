@@ -9,8 +9,10 @@ from asking import FORMATS, KEY, PROTOCOLS, TASK, WORDS, ask, executor_for, requ
 from provider import FakeProvider, Raw, Says
 
 from intent_runtime.adapters import ApiExecutor
+from intent_runtime.adapters.api.key_order import ordered_schema
 from intent_runtime.adapters.api.pool import Pool
 from intent_runtime.adapters.api.strict import STRICT_NOTE, strict_schema
+from intent_runtime.engine.recognition.instructions import INSTRUCTIONS
 
 TOKEN_FIELDS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
 
@@ -39,7 +41,7 @@ def test_the_task_is_sent_in_the_format_asked(protocol, format):
     else:
         assert format_of(request.body) == {"type": format}
         assert "JSON" in system["content"]
-        assert json.loads(system["content"].splitlines()[-1]) == TASK.output_schema
+        assert json.loads(system["content"].splitlines()[-1]) == ordered_schema(TASK.output_schema)
 
 
 @pytest.mark.parametrize(
@@ -60,6 +62,24 @@ def test_each_provider_has_its_defaults(provider, path, format, strict, token_fi
     assert (request.path, sent["type"], sent.get("strict"), request.body.get("store")) == (path, format, strict, store)
     assert {key: request.body[key] for key in TOKEN_FIELDS & request.body.keys()} == {token_field: 8192}
     assert ('"$defs"' in request.messages[0]["content"]) == (not strict)
+
+
+def test_a_grammar_made_from_the_schema_lets_a_model_copy_the_examples():
+    schema = format_of(request_of(provider="ollama").body)["schema"]
+
+    def check(entry, shape):
+        required = shape.get("required", [])
+        as_listed = [key for key in shape["properties"] if key in entry]
+        assert list(entry) == as_listed == sorted(as_listed, key=lambda key: key not in required)
+        for key, part in entry.items():
+            if name := shape["properties"][key].get("items", {}).get("$ref"):
+                for each in part:
+                    check(each, schema["$defs"][name.removeprefix("#/$defs/")])
+
+    examples = [json.loads(line) for line in INSTRUCTIONS.splitlines() if line.startswith("{")]
+    assert examples
+    for example in examples:
+        check(example, schema)
 
 
 def test_openai_chat_gets_the_token_field_that_reasoning_models_take():
