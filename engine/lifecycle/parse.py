@@ -5,17 +5,19 @@ However a parse ends, it frees its slot and leaves the caller's state as it was.
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import anyio
-import anyio.to_thread
 
 from ..contract.errors import ErrorDetails, IntentError, internal_fault
 from ..contract.model import Executor, ModelReply, ModelTask
+from ..contract.plain import json_size
 from ..contract.request import Request
 from ..contract.result import IntentResult
 from ..recognition.recognizer import Recognizer
 from ..recognition.task import with_correction
 from . import endings
+from .load import run_by_size
 from .machine import Clock, Life, OnTransition, Stateful
 from .slots import Slots, Ticket
 from .tables import PARSE
@@ -72,13 +74,15 @@ class Parse(Stateful):
         raise self._end("time_out", endings.timed_out(self.recognizer.config.timeout_ms))
 
     async def _generate(self, request: Request, executor: Executor) -> IntentResult | None:
-        """The result, or None if the parse was interrupted. Large requests must not hold up the event loop."""
-        first_task = task = await anyio.to_thread.run_sync(self.recognizer.task, request)
+        """The result, or None if the parse was interrupted."""
+        size = json_size(request)
+        first_task = task = await run_by_size(partial(self.recognizer.task, request), size)
         calls = 0
         while True:
             text = await self._ask(executor, task)
             calls += 1
-            outcome = await anyio.to_thread.run_sync(self.recognizer.attempt, request, text, lambda: self.age, calls)
+            attempt = partial(self.recognizer.attempt, request, text, lambda: self.age, calls)
+            outcome = await run_by_size(attempt, size + len(text), self.recognizer.setting)
             if self._interrupted():
                 return None
             if isinstance(outcome, IntentResult):

@@ -1,6 +1,7 @@
 """What each tool does: one engine event, and its outcome as a tool result. A failure is an answer, never a crash."""
 
 import logging
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -8,13 +9,13 @@ from typing import Any, TypeVar
 from mcp_types import CallToolResult, TextContent
 
 from ...engine.contract.errors import IntentError, internal_fault
-from ...engine.contract.plain import json_text
+from ...engine.contract.plain import json_size, json_text
 from ...engine.lifecycle import endings
 from ...engine.lifecycle.handoff import Handoff
 from ...engine.lifecycle.intent import Intent
+from ...engine.lifecycle.load import run_by_size
 from ...engine.lifecycle.session import Session
 from .arguments import Cancellation, Submission, instance_in, read_as, request_in, text_in
-from .load import in_thread, is_heavy
 
 _T = TypeVar("_T")
 _log = logging.getLogger("intent_runtime")
@@ -58,7 +59,13 @@ class Call:
         return _success((await intent.run(request, session_id=self.session.id)).to_dict())
 
     async def _run(self, work: Callable[[], _T], handoff: Handoff | None = None) -> _T:
-        return await in_thread(work) if is_heavy(self.arguments, handoff) else work()
+        try:
+            size = json_size(self.arguments)
+        except ValueError:  # The engine will say what is wrong with them, which may take a long search.
+            size = sys.maxsize
+        if handoff is None:
+            return await run_by_size(work, size)
+        return await run_by_size(work, size + handoff.size, handoff.recognizer.setting)
 
     def _handoff(self, request_id: str, key: str = "requestId") -> Handoff | None:
         """One of an instance that this caller may not use does not exist for it."""

@@ -1,0 +1,34 @@
+"""Which thread does the work, and who waits for whom."""
+
+import asyncio
+import threading
+
+from intent_runtime import Intent
+from intent_runtime.engine.lifecycle.load import run_by_size
+
+KIB, MIB = 2**10, 2**20
+
+
+def runs_in_place(size, setting=None):
+    return asyncio.run(run_by_size(threading.get_ident, size, setting)) == threading.get_ident()
+
+
+def test_size_or_rules_send_work_to_a_thread():
+    fields = {f"f{number}": {"type": "string"} for number in range(12)}
+    needs = {name: ["f0"] for name in list(fields)[1:]}
+    ruled = Intent(schema={"type": "object", "properties": fields, "dependentRequired": needs})
+    assert runs_in_place(KIB, Intent().recognizer.setting)
+    assert not runs_in_place(64 * KIB)
+    assert not runs_in_place(KIB, ruled.recognizer.setting)
+
+
+def test_ordinary_work_does_not_wait_behind_huge_work():
+    released = threading.Event()
+
+    async def main():
+        huge = [asyncio.create_task(run_by_size(lambda: released.wait(20), MIB)) for _ in range(4)]
+        await asyncio.sleep(0)
+        await run_by_size(released.set, 64 * KIB)
+        return await asyncio.gather(*huge)
+
+    assert asyncio.run(main()) == [True] * 4
