@@ -62,10 +62,11 @@ def cards(table: Table) -> list[Card]:
 
 
 def mermaid(table: Table) -> str:
-    lines = ["stateDiagram-v2", "direction LR"]
+    """The meanings go in comments, since Mermaid lets long labels cover one another."""
+    lines = ["stateDiagram-v2"]
     for (source, target), meanings in arrows(table).items():
-        label = "<br>".join(f"{event} ({meaning})" if meaning else event for event, meaning in meanings.items())
-        lines.append(f"{'[*]' if source == START else source} --> {target}: {label}")
+        lines += [f"%% {event}: {meaning}" for event, meaning in meanings.items() if meaning]
+        lines.append(f"{'[*]' if source == START else source} --> {target}: {'<br>'.join(meanings)}")
     lines += [f"{state} --> [*]" for state in table.states if table.is_final(state)]
     return "\n    ".join(lines) + "\n"
 
