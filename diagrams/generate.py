@@ -62,11 +62,14 @@ def cards(table: Table) -> list[Card]:
 
 
 def mermaid(table: Table) -> str:
-    """The meanings go in comments, since Mermaid lets long labels cover one another."""
-    lines = ["stateDiagram-v2"]
+    """Mermaid lets long labels and loops cover others. So meanings go in comments, and a loop inside its state."""
+    lines = ["stateDiagram-v2", "direction LR"]
     for (source, target), meanings in arrows(table).items():
         lines += [f"%% {event}: {meaning}" for event, meaning in meanings.items() if meaning]
-        lines.append(f"{'[*]' if source == START else source} --> {target}: {'<br>'.join(meanings)}")
+        if source == target:
+            lines += [f'state "{source}" as {source}', *(f"{source}: ↺ {event}" for event in meanings)]
+        else:
+            lines.append(f"{'[*]' if source == START else source} --> {target}: {'<br>'.join(meanings)}")
     lines += [f"{state} --> [*]" for state in table.states if table.is_final(state)]
     return "\n    ".join(lines) + "\n"
 
