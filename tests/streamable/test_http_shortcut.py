@@ -1,37 +1,48 @@
+import json
+
 import pytest
 from loopback import Site, answer, connect, rpc
 
-from intent_runtime.transports.http import endpoint
+from intent_runtime.transports.http import shortcut
 
 pytestmark = pytest.mark.anyio
 
 
-@pytest.mark.parametrize("version", ["2025-06-18", "2025-11-25"])
-async def test_replies_are_those_of_the_sdks_own_way(version, monkeypatch):
-    site = Site()
-    session = site.sessions.open()
-    monkeypatch.setattr(endpoint, "_session_of", lambda _: session)
-
-    async def replies(messages):
-        async with site.running() as http:
-            peer = await connect(http, version)
-            messages = messages or calls_about(await peer.prepare())
-            return messages, [(await peer.post(message)).json() for message in messages]
-
-    # Both servers reach one handoff, which the first leaves in place.
-    monkeypatch.setattr(site.sessions, "stop", lambda: None)
-    messages, short = await replies(None)
-    monkeypatch.setattr(endpoint, "with_shortcut", lambda server: server)
-    assert (await replies(messages))[1] == short
-    assert short[0]["result"]["structuredContent"]["effective"]["intents"][0]["domain"] is None
-
-
-def calls_about(task):
-    return [
-        rpc("tools/call", name="intent_accept", arguments=answer(task)),
+def requests_about(task):
+    accept = rpc("tools/call", name="intent_accept", arguments=answer(task))
+    messages = [
+        accept,
+        accept | {"id": "7", "params": accept["params"] | {"_meta": {"progressToken": 1}}},
         rpc("tools/call", name="intent_accept", arguments=answer(task, "another")),
-        rpc("tools/call", name="intent_prepare"),
+        rpc("tools/call", name="intent_prepare", arguments={"input": "a", "context": {"n": float("nan")}}),
+        rpc("tools/call", name="intent_prepare", arguments={"input": "\ud800"}),
         rpc("tools/call", name="intent_prepare", arguments=[]),
-        rpc("tools/call", name="unknown"),
-        rpc("tools/call"),
+        rpc("tools/call", name="intent_prepare"),
+        rpc("tools/call", name="unknown", arguments={}),
+        *(accept | {"id": each} for each in (None, True, 1.5)),
     ]
+    wrong_headers = [{"accept": "text/html"}, {"content-type": "text/plain"}]
+    return [
+        *(("POST", each, {}) for each in messages),
+        *(("POST", accept, each) for each in wrong_headers),
+        ("PUT", accept, {}),
+    ]
+
+
+@pytest.mark.parametrize("version", ["2025-06-18", "2025-11-25"])
+async def test_replies_are_those_of_the_sdk(version, monkeypatch):
+    async def replies():
+        for method, message, headers in requests:
+            reply = await http.request(method, "/mcp", content=json.dumps(message), headers=peer.headers | headers)
+            del reply.headers["date"]
+            yield reply.status_code, dict(reply.headers), reply.json() if reply.text[:1] == "{" else None
+
+    site = Site()
+    assert not shortcut._needs_the_sdk(site.tools)
+    async with site.running() as http:
+        peer = await connect(http, version)
+        requests = requests_about(await peer.prepare())
+        short = [each async for each in replies()]
+        monkeypatch.setattr(shortcut, "_needs_the_sdk", lambda _: True)
+        assert [each async for each in replies()] == short
+    assert short[0][2]["result"]["structuredContent"]["status"] == "complete"

@@ -35,8 +35,10 @@ sys.stdin.read()
 
 @pytest.fixture(scope="module")
 def provider():
-    trace.set_tracer_provider(provider := TracerProvider())
-    return provider
+    # `set_tracer_provider` cannot be undone.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(trace, "_TRACER_PROVIDER", provider := TracerProvider())
+        yield provider
 
 
 @pytest.fixture

@@ -12,12 +12,13 @@ from typing import Any
 import anyio
 from anyio.abc import TaskGroup
 from mcp.server.context import ServerRequestContext
+from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
-from starlette.types import Message, Send
+from starlette.types import ASGIApp, Message, Send
 
 from ...engine.contract.errors import IntentError
 from ...engine.lifecycle.session import DEPARTURE_SECONDS, Session
@@ -25,11 +26,10 @@ from ...engine.lifecycle.sessions import Sessions
 from ...engine.lifecycle.threads import on_this_loop
 from ..tools import IntentTools
 from .exchange import MAX_BODY_BYTES, Exchange, Refusal, Reply
-from .shortcut import with_shortcut
+from .shortcut import answer_directly
 
 SWEEP_SECONDS = 1.0
 
-_SESSION_HEADER = "mcp-session-id"
 _SESSION_IN_SCOPE = "intent_runtime.session"
 
 
@@ -47,9 +47,10 @@ class _Link:
 
 
 class Endpoint:
-    def __init__(self, sessions: Sessions, sdk: StreamableHTTPSessionManager, tasks: TaskGroup) -> None:
+    def __init__(self, tools: IntentTools, sessions: Sessions, sdk: ASGIApp, tasks: TaskGroup) -> None:
+        self._tools = tools
         self._sessions = sessions
-        self._sdk = sdk.handle_request
+        self._sdk = sdk
         self._tasks = tasks
         self._links: dict[str, _Link] = {}
 
@@ -60,7 +61,7 @@ class Endpoint:
         if version is not None and version not in HANDSHAKE_PROTOCOL_VERSIONS:
             with _reported(request, self._sessions.pool):
                 reply = await exchange.answer_from(self._sdk)
-        elif (sdk_id := request.headers.get(_SESSION_HEADER)) is None:
+        elif (sdk_id := request.headers.get(MCP_SESSION_ID_HEADER)) is None:
             reply = await self._initialize(exchange)
         elif (link := self._links.get(sdk_id)) is None:
             raise _gone()
@@ -76,13 +77,13 @@ class Endpoint:
         reply = await exchange.answer_from(self._sdk)
         headers = MutableHeaders(raw=reply.headers)
         if reply.status != 200:
-            del headers[_SESSION_HEADER]
+            del headers[MCP_SESSION_ID_HEADER]
             return reply
-        sdk_id, ended = headers[_SESSION_HEADER], anyio.Event()
+        sdk_id, ended = headers[MCP_SESSION_ID_HEADER], anyio.Event()
         self._tasks.start_soon(self._close_when, ended, sdk_id, request.scope.get("user"))
         try:
             if _Envelope.model_validate_json(reply.body).error or await request.is_disconnected():
-                del headers[_SESSION_HEADER]
+                del headers[MCP_SESSION_ID_HEADER]
             else:
                 self._links[sdk_id] = _Link(self._admit(ended))
         finally:
@@ -101,12 +102,16 @@ class Endpoint:
         """Where the host application has authenticated a `user`, the SDK lets no other close the session."""
         await ended.wait()
         self._links.pop(sdk_id, None)
-        scope = {"type": "http", "method": "DELETE", "headers": Headers({_SESSION_HEADER: sdk_id}).raw, "user": user}
+        headers = Headers({MCP_SESSION_ID_HEADER: sdk_id}).raw
+        scope = {"type": "http", "method": "DELETE", "headers": headers, "user": user}
         await Exchange(Request(scope), b"").answer_from(self._sdk)
 
-    async def _call(self, exchange: Exchange, link: _Link) -> Reply:
-        with _reported(exchange.request, link.session), _sole_use_of_id(exchange.body, link.in_flight):
-            reply = await exchange.answer_from(self._sdk)
+    async def _call(self, exchange: Exchange, link: _Link) -> ASGIApp:
+        with _reported(exchange.request, link.session):
+            if direct := await answer_directly(exchange, self._tools, link.session):
+                return direct
+            with _sole_use_of_id(exchange.body, link.in_flight):
+                reply = await exchange.answer_from(self._sdk)
         if reply.status == 500 and link.session.state != "open":
             raise _gone()
         if reply.status == 200 and exchange.request.method == "DELETE":
@@ -133,7 +138,7 @@ class Endpoint:
 @asynccontextmanager
 async def running_endpoint(tools: IntentTools) -> AsyncGenerator[Endpoint]:
     sdk = StreamableHTTPSessionManager(
-        with_shortcut(tools.server(_session_of, reported=True)),
+        tools.server(_session_of, reported=True),
         # It is faster than events, and the Python client refuses an event over 1 MiB.
         json_response=True,
         json_cancel_on_disconnect=True,
@@ -146,7 +151,7 @@ async def running_endpoint(tools: IntentTools) -> AsyncGenerator[Endpoint]:
     async with sdk.run(), anyio.create_task_group() as tasks:
         tasks.start_soon(_sweep, sessions)
         try:
-            yield Endpoint(sessions, sdk, tasks)
+            yield Endpoint(tools, sessions, sdk.handle_request, tasks)
         finally:
             sessions.stop()
             tools.sessions.stop()
