@@ -22,7 +22,7 @@ def ordered_schema(schema: Schema) -> Schema:
 
 
 def _ordered(entry: Schema, first_keys: tuple[str, ...]) -> Schema:
-    properties = dict.fromkeys(first_keys) | entry["properties"]
+    properties: Schema = dict.fromkeys(first_keys) | entry["properties"]
     # A required key would jump ahead of an optional one. The engine asks for it all the same.
     required = list(takewhile(lambda key: key in entry.get("required", ()), properties))
     return entry | {"properties": properties, "required": required}
