@@ -11,7 +11,7 @@ from pydantic import Field, JsonValue
 from .constraints import ConstraintKind
 from .result import QuestionCode, SuggestionKind, TurnKind
 from .snapshot import RelationKind, Understanding
-from .wire import WireModel, WireSchema
+from .wire import Items, WireModel, WireSchema
 
 ValueState = Literal["unknown", "not_applicable", "removed", "invalid"]
 
@@ -49,9 +49,9 @@ class GoalEntry(WireModel):
     domain: str | None = None
     parent: str | None = None
     optional: bool | None = None
-    outputs: list[str] | None = None
+    outputs: Items[str] | None = None
     understanding: Understanding | None = None
-    clear: list[Literal["action", "target", "domain", "parent"]] = []
+    clear: Items[Literal["action", "target", "domain", "parent"]] = []
     constraints: list[ConstraintEntry] = []
     values: list[ValueEntry] = []
 

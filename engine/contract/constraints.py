@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Discriminator, JsonValue, Tag
 
 from .sources import SourceRef
-from .wire import Omittable, WireModel
+from .wire import Items, Omittable, WireModel
 
 ConstraintKind = Literal["requirement", "prohibition", "precondition", "preference"]
 
@@ -81,7 +81,7 @@ class Comparison(WireModel):
 
 class Junction(WireModel):
     type: Literal["all", "any"]
-    items: list["Expression"]
+    items: Items["Expression"]
 
 
 class Negation(WireModel):

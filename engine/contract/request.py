@@ -12,7 +12,7 @@ from .integrity import faults_in
 from .plain import NotPlainError, has_surrogate, json_size, plain_copy
 from .shape import error_at, shape_error
 from .snapshot import Snapshot
-from .wire import JsonObject, Omittable, WireModel
+from .wire import Items, JsonObject, Omittable, WireModel
 
 
 class TurnOptions(TypedDict, total=False):
@@ -33,10 +33,10 @@ class RequestOptions(TurnOptions, total=False):
 
 class Request(WireModel):
     input: str
-    fields: Omittable[list[str] | Literal["all"]] = None
+    fields: Omittable[Items[str] | Literal["all"]] = None
     context: Omittable[JsonObject] = None
     baseline: Omittable[Snapshot] = None
-    done: Omittable[list[str]] = None
+    done: Omittable[Items[str]] = None
     reference_time: Omittable[str] = None
     output: Omittable[OutputOptions] = None
 
@@ -57,9 +57,9 @@ class Request(WireModel):
 
     @field_validator("reference_time")
     @classmethod
-    def _has_offset(cls, text: str) -> str:
+    def _has_offset(cls, text: str | None) -> str | None:
         try:
-            has_offset = datetime.fromisoformat(text).tzinfo is not None
+            has_offset = text is None or datetime.fromisoformat(text).tzinfo is not None
         except ValueError:
             has_offset = False
         if not has_offset:

@@ -7,7 +7,7 @@ from .constraints import Constraint, goals_read_by
 from .errors import IntentError
 from .shape import error_at
 from .sources import SourceRef
-from .wire import JsonObject, Omittable, WireModel
+from .wire import Items, JsonObject, Omittable, WireModel
 
 SchemaVersion = Literal["2.0-draft.6"]
 SCHEMA_VERSION: SchemaVersion = "2.0-draft.6"
@@ -23,7 +23,7 @@ class Reference(WireModel):
     ref: str | None
     resolved: bool
     description: Omittable[str] = None
-    source_refs: Omittable[list[SourceRef]] = None
+    source_refs: Omittable[Items[SourceRef]] = None
 
 
 class Goal(WireModel):
@@ -35,13 +35,13 @@ class Goal(WireModel):
     target: str | None
     goal: str
     understanding: Understanding
-    constraints: list[Constraint]
+    constraints: Items[Constraint]
     inputs: JsonObject
-    references: list[Reference]
-    children: list["Goal"]
+    references: Items[Reference]
+    children: Items["Goal"]
     extensions: JsonObject
     optional: Omittable[bool] = None
-    expected_output: Omittable[list[str]] = None
+    expected_output: Omittable[Items[str]] = None
 
 
 class Relation(WireModel):
@@ -56,10 +56,10 @@ class Snapshot(WireModel):
     schema_version: SchemaVersion
     coverage: Coverage
     scope: Literal["current_request", "provided_materials"]
-    intents: list[Goal]
-    constraints: list[Constraint]
-    relations: list[Relation]
-    unresolved: list[str]
+    intents: Items[Goal]
+    constraints: Items[Constraint]
+    relations: Items[Relation]
+    unresolved: Items[str]
 
     def walk(self) -> Iterator[Goal]:
         """Every goal, each before its children."""

@@ -17,6 +17,9 @@ JsonObject = dict[str, JsonValue]
 Omittable = Annotated[_T | None, Field(exclude_if=lambda value: value is None)]
 """None in Python, and left out on the wire."""
 
+Items = Annotated[list[_T], Field(fail_fast=True)]
+"""A list that is checked up to its first bad item. A complaint about each of a million would take gigabytes."""
+
 
 class WireModel(BaseModel):
     model_config = ConfigDict(
