@@ -9,7 +9,6 @@ from pydantic import JsonValue
 from ..contract.plain import same_json
 from ..schema.business import BusinessSchema
 from ..schema.formula import ABSENT, fields_of
-from ..schema.places import takes_lists
 from ..schema.validator import Breach, UncheckableError, Validator
 from ..values.proposal import Proposal
 from .effort import Effort
@@ -87,10 +86,10 @@ class Judgement:
         """An objection from the field's own rules, or else a claim if rules between fields concern it."""
         own, link = self._schema.own[field], self._schema.links.get(field)
         try:
-            if isinstance(value, list) and own.schema is not False and not takes_lists(own.schema):
+            if isinstance(value, list) and self._schema.outline(field).refuses_lists:
                 return Objection("list")
             self._effort.spend(own.cost(value))
-            if breach := own.breach(value):
+            if breach := own.breach(value, self._effort.spend):
                 return Objection("illegal", (Ground(breach),))
             if link is None:
                 return None
@@ -134,7 +133,8 @@ class Judgement:
         rule = threat.rule
         awaited = fields_of(threat.when)
         beside = (threat.rivals | fields_of(rule.condition)) - awaited - {field}
-        breach = self._schema.links[field].tests[rule.test].breach(value) if rule.kind == "value" else None
+        test = self._schema.links[field].tests[rule.test]
+        breach = test.breach(value, self._effort.spend) if rule.kind == "value" else None
         return Ground(breach or rule.keyword, self._in_order(beside), self._in_order(awaited))
 
     def _in_order(self, fields: frozenset[str]) -> tuple[str, ...]:

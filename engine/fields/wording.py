@@ -4,14 +4,11 @@ An explanation is for the developer, and uses the field's name. A question is fo
 """
 
 from dataclasses import dataclass
-from itertools import islice
 
 from pydantic import JsonValue
 
 from ..contract.plain import json_text
 from ..schema.business import BusinessSchema
-from ..schema.keywords import listed_values
-from ..schema.places import applying
 from ..schema.validator import Breach
 from .judge import Ground, Objection
 
@@ -39,6 +36,7 @@ _BREACHES = {
     "required": ("without the required {}", "缺少必填的 {}"),
     "additionalProperties": ("with keys that are not allowed: {}", "含有不允许的键 {}"),
     "falseSchema": ("but no value is allowed", "但此处不允许取值"),
+    "unexplained": ("which its schema does not allow", "不符合该字段的规则"),
 }
 _PHRASES = {
     "breach": ("{place} is {value}, {rule}", "{place} 为 {value}，{rule}"),
@@ -122,11 +120,10 @@ class Wording:
         return self.say("sentence", text=text)
 
     def ask_for(self, field: str) -> str:
-        label, nodes = self._label(field), self.schema.subschemas([field])
-        if any(node.get("type") == "boolean" for node in nodes):
+        label, outline = self._label(field), self.schema.outline(field)
+        if outline.is_boolean:
             return self.say("ask yes or no", label=label)
-        listed = (each for node in applying([self.schema.own[field].schema]) for each in listed_values(node))
-        choices = list(dict.fromkeys(plain(each) for each in islice(listed, _MOST_CHOICES + 2) if each is not None))
+        choices = list(dict.fromkeys(plain(each) for each in outline.listed[: _MOST_CHOICES + 2] if each is not None))
         if 1 < len(choices) <= _MOST_CHOICES:
             return self.say("ask choice", label=label, choices=self._listed(choices))
         return self.say("ask", label=label)
@@ -162,8 +159,7 @@ class Wording:
         return _short(json_text(breach.operand) if breach.keyword == "const" else plain(breach.operand))
 
     def _label(self, field: str) -> str:
-        titles = (node.get("title") for node in self.schema.subschemas([field]))
-        return next((title for title in titles if isinstance(title, str) and title.strip()), field)
+        return self.schema.outline(field).label
 
     def _listed(self, texts: list[str]) -> str:
         shown = [*map(_short, texts[:_MOST_CHOICES]), *(["…"] if len(texts) > _MOST_CHOICES else [])]

@@ -10,6 +10,7 @@ from ..contract.errors import ErrorDetails, IntentError
 
 MAX_QUOTE_CHECKS = 20_000
 _SEARCHED_PER_CHECK = 4096
+_STEPS_PER_CHECK = 32
 
 
 class Budget:
@@ -25,6 +26,10 @@ class Budget:
             )
             details = ErrorDetails(limit="maxQuoteChecks", allowed=MAX_QUOTE_CHECKS, unit="calls")
             raise IntentError("RESOURCE_LIMIT", message, "validation", details)
+
+    def spend_steps(self, steps: int) -> None:
+        """For work on a schema, which is counted in smaller units."""
+        self.spend(steps / _STEPS_PER_CHECK)
 
     def search(self, needle: str, text: str) -> Iterator[int]:
         """Every place where `needle` starts in `text`, overlapping ones too."""

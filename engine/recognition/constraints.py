@@ -64,6 +64,7 @@ def _add(work: Work, placed: _Placed, repeats: Repeats[Constraint]) -> None:
         work.require_message(entry.quote, citation, f"{path}/quote", f"add a {entry.kind}")
     scope = _scope(placed.owner, entry.phase)
     constraint = Constraint(id=placed.id, kind=entry.kind, text=entry.text or citation.words, scope=scope)
+    work.count(constraint)
     repeats.add(constraint, entry.id, Edit(citation.ref, spoken))
 
 

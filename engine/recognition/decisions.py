@@ -12,7 +12,6 @@ from ..contract.result import Change, Effect, ObjectTarget, Operation, Unresolve
 from ..quotes.material import Citation
 from .draft import Draft, owner_of
 from .names import Named
-from .task import question_label
 from .work import Work
 
 
@@ -74,9 +73,8 @@ def _goes_with(work: Work, object_id: str, goal_id: str | None) -> None:
 
 
 def _resolve(work: Work, decision: DecisionEntry, path: str) -> None:
-    questions = {question_label(index): text for index, text in enumerate(work.before.questions)}
-    if decision.id in questions:
-        work.resolved.add(questions[decision.id])
+    if decision.id in work.questions:
+        work.resolved.add(work.questions[decision.id])
     else:
         hint = "resolve takes an id from state.questions (q1...). A question about a field needs only the value."
         work.violations.add("MISSING_REQUIRED" if decision.id is None else "REFERENCE_NOT_FOUND", f"{path}/id", hint)
@@ -95,17 +93,16 @@ def _decide(
         return
 
     def record(effect: Effect, target: ObjectTarget | UnresolvedTarget, subject: str) -> None:
-        work.count([citation.ref])
-        work.decided.append(
-            Change(
-                operation=operation,
-                effect=effect,
-                description=work.wording.change(operation, effect, subject),
-                source_refs=[citation.ref],
-                target=target,
-                condition_id=condition.id if condition else None,
-            )
+        change = Change(
+            operation=operation,
+            effect=effect,
+            description=work.wording.change(operation, effect, subject),
+            source_refs=[citation.ref],
+            target=target,
+            condition_id=condition.id if condition else None,
         )
+        work.count(change)
+        work.decided.append(change)
 
     if decision.id is None:
         record("unresolved", UnresolvedTarget(kind="unresolved", description=citation.words), citation.words)

@@ -52,9 +52,10 @@ def _propose(
         owner="goal" if goal else "facts",
         goal_quotes_input=bool(goal and goal.spoken),
         violations=work.violations,
+        effort=work.effort,
     )
     for proposal in proposals.values():
-        work.count(list(proposal.sources))
+        work.draw_on(proposal.sources)
         work.proposed.add((goal.goal_id if goal else None, proposal.field))
     return proposals
 
@@ -62,8 +63,8 @@ def _propose(
 def _settle_goal(work: Work, goal_id: str, proposals: Mapping[str, Proposal], place: str) -> None:
     goal, setting = work.after.goals[goal_id], work.setting
     containers: list[tuple[Container, BusinessSchema | None, JsonObject, tuple[str, ...]]] = [
-        ("inputs", setting.schema, goal.inputs, setting.fields_for(work.request)),
-        ("extensions", setting.labels, goal.extensions, setting.labels_for(work.request)),
+        ("inputs", setting.schema, goal.inputs, work.selected_fields),
+        ("extensions", setting.labels, goal.extensions, work.selected_labels),
     ]
     for container, schema, values, selected in containers:
         if schema:
@@ -77,7 +78,7 @@ def _settle_facts(work: Work) -> None:
     proposals = _propose(work, work.candidate.facts, "/facts", known, None)
     if schema := work.setting.schema:
         stored = _stored(known, "context", "/previousFacts")
-        work.facts = _check(work, schema, "facts", None, stored, proposals, work.setting.fields_for(work.request))
+        work.facts = _check(work, schema, "facts", None, stored, proposals, work.selected_fields)
 
 
 def _stored(values: JsonObject, root: SourceRoot, under: str) -> dict[str, Stored]:
@@ -104,8 +105,9 @@ def _check(
         effort=work.effort,
         new_id=work.new_id,
     )
-    for each in check.reports:
-        work.count(each.source_refs)
+    for each in (*check.reports, *check.issues):
+        work.count(each)
+        work.uses_context |= any(source.root == "context" for source in each.source_refs or ())
     work.field_results += check.reports
     work.issues += check.issues
     return check.values

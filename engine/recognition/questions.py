@@ -44,11 +44,10 @@ def settle_questions(work: Work) -> None:
         for goal in list(state.goals.values()):
             if goal.understanding != "clear" and goal.id not in judged:
                 state.update_goal(goal.id, understanding="clear")
-    for issue in work.issues:
-        if issue.category == "data":
-            continue
-        if issue.message not in state.questions:
-            state.questions.append(issue.message)
+    raised = [issue for issue in work.issues if issue.category != "data"]
+    already = set(state.questions)
+    state.questions += dict.fromkeys(issue.message for issue in raised if issue.message not in already)
+    for issue in raised:
         if issue.intent_id:
             worst = max(state.goals[issue.intent_id].understanding, _DOUBTS[issue.category], key=_RANKS.index)
             state.update_goal(issue.intent_id, understanding=worst)
@@ -78,9 +77,12 @@ def _ask_for_unknown_targets(work: Work) -> None:
 
 
 def _ask_about_loops(work: Work) -> None:
+    goals = work.after.goals
     surviving = [each for each in work.after.relations.values() if each.id not in work.removed]
+    # Sorted, so that where several relations close a loop, their order does not choose the goal that is conflicted.
+    surviving.sort(key=lambda each: (goals[each.from_id].goal, goals[each.to_id].goal, each.kind))
     for relation, goal_ids in closed_loops(work.before.relations.values(), surviving):
-        message, question = work.wording.loop([work.after.goals[each].goal for each in goal_ids])
+        message, question = work.wording.loop(sorted(goals[each].goal for each in goal_ids))
         _raise(work, "RELATION_CONFLICT", message, question, relation.from_id, work.edits[relation.id].spoken, [])
 
 

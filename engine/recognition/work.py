@@ -1,24 +1,27 @@
 """One candidate on its way to a result: what the steps share, and the checks that they have in common."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ..contract.candidate import Candidate, GoalEntry
 from ..contract.errors import ErrorDetails, IntentError, Violations
 from ..contract.ids import NewId
+from ..contract.plain import json_size
 from ..contract.request import Request
 from ..contract.result import Change, FieldResult, Inference, Issue
 from ..contract.sources import SourceRef
-from ..contract.wire import JsonObject
+from ..contract.wire import JsonObject, WireModel
 from ..fields.effort import Effort
 from ..quotes.material import Citation, Material
 from .draft import Draft
 from .names import Names
 from .setting import Setting
+from .task import question_label
 from .wording import CHINESE, ENGLISH
 
 # A short candidate can ask for a huge result: one long quote on each of thousands of withdrawn objects, say.
 _RESULT_FACTOR = 4
-_ENTRY_BYTES = 200
 
 
 @dataclass(slots=True)
@@ -56,6 +59,8 @@ class Work:
         self.before = Draft.of(self.start)
         self.after = self.before.copy()
         self.names = Names(self.before, new_id, self.violations)
+        self.selected_fields = setting.fields_for(request)
+        self.selected_labels = setting.labels_for(request)
 
         self.goal_edits: list[GoalEdit] = []
         self.edits: dict[str, Edit] = {}
@@ -78,11 +83,16 @@ class Work:
         self._max_result_bytes = _RESULT_FACTOR * (limits.max_baseline_bytes + limits.max_output_bytes)
         self._result_bytes = 0
 
+    @cached_property
+    def questions(self) -> dict[str, str]:
+        """The questions that were open before this turn, by their labels."""
+        return {question_label(index): text for index, text in enumerate(self.before.questions)}
+
     def cite(self, quote: str | None, path: str) -> Citation | None:
         """Find the quote at `path` anywhere in the material. None if it is left out, or (a violation) not found."""
         citation = None if quote is None else self.material.cite(quote, path, self.violations)
         if citation:
-            self.count([citation.ref])
+            self.draw_on([citation.ref])
         return citation
 
     def cite_message(self, quote: str | None, path: str, edit: str) -> Citation | None:
@@ -116,12 +126,15 @@ class Work:
             self.violations.add("SEMANTIC_INVARIANT", path, hint)
         return object_id not in self.removed
 
-    def count(self, sources: list[SourceRef] | None) -> None:
-        """Account for one more entry of the result, with its sources."""
-        self._result_bytes += _ENTRY_BYTES
-        for source in sources or ():
+    def draw_on(self, sources: Iterable[SourceRef]) -> None:
+        """Account for sources that the result rests on."""
+        for source in sources:
             self.uses_context |= source.root == "context"
-            self._result_bytes += len(source.quote or "")
+            self.count(source)
+
+    def count(self, entry: WireModel) -> None:
+        """Account for one more entry of the result. Any text in it may be long: a quote, a pointer, an id, a title."""
+        self._result_bytes += json_size(entry)
         if self._result_bytes > self._max_result_bytes:
             message = "The result would be too large. Use shorter quotes, fewer edits or fewer selected fields."
             details = ErrorDetails(limit="maxResultBytes", allowed=self._max_result_bytes, unit="bytes")

@@ -16,11 +16,11 @@ from ..contract.wire import JsonObject
 from .classes import Classes, classes_of, samples_for
 from .dialect import invalid, read_source, unsupported
 from .inline import inline
-from .keywords import Node, Schema
+from .keywords import Node, Schema, listed_values
 from .models import model_document
-from .places import applying, step_into, unconditional
+from .places import applying, applying_to_fields, inside, takes_lists, unconditional
 from .rules import Rule, RuleReader
-from .validator import UncheckableError, Validator
+from .validator import Spend, UncheckableError, Validator, uncounted
 
 MAX_SAMPLE_CHECKS = 500_000
 
@@ -33,6 +33,16 @@ class Link:
     classes: Classes
     rules: list[Rule]
     """Those that constrain it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """What kind of value a field takes, and what to call it in a question."""
+
+    label: str
+    is_boolean: bool
+    refuses_lists: bool
+    listed: list[JsonValue]
 
 
 class BusinessSchema:
@@ -51,22 +61,33 @@ class BusinessSchema:
         self.rules = [rule for rule in reader.rules if rule.fields <= linked]
         """The rules between fields. A flat schema has none."""
         self.links = self._link({field: tests for field, tests in reader.tests.items() if field in linked}, path)
-        whole = applying([root])
-        self._applying = {field: step_into(whole, field) for field in self.fields}
+        self._applying = applying_to_fields(root, self.fields)
+        self._outlines: dict[str, Outline] = {}
 
     def subschemas(self, path: Sequence[str | int]) -> list[JsonObject]:
         """Every subschema that may apply at a place, as 2020-12 with no `$ref`. `path[0]` is the field."""
         nodes = self._applying.get(str(path[0]), [])
-        try:
-            for step in path[1:]:
-                nodes = step_into(nodes, step)
-        except UncheckableError:
-            return []
+        for step in path[1:]:
+            nodes = inside(nodes, step, uncounted)
         return nodes
 
-    def allows(self, field: str, value: JsonValue) -> bool:
+    def outline(self, field: str) -> Outline:
+        """Worked out once, since a field can have thousands of branches and be asked for in every goal."""
+        if field not in self._outlines:
+            nodes, own = self._applying[field], self.own[field].schema
+            titles = (title for node in nodes if isinstance(title := node.get("title"), str) and title.strip())
+            self._outlines[field] = Outline(
+                label=next(titles, field),
+                is_boolean=any(node.get("type") == "boolean" for node in nodes),
+                refuses_lists=own is not False and not takes_lists(own),
+                listed=[each for node in applying([own]) for each in listed_values(node)],
+            )
+        return self._outlines[field]
+
+    def allows(self, field: str, value: JsonValue, spend: Spend = uncounted) -> bool:
         """Whether a value is known to meet the field's own rules, whatever the other fields hold."""
         try:
+            spend(self.own[field].cost(value))
             return self.own[field].accepts(value)
         except UncheckableError:
             return False

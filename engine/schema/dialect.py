@@ -15,6 +15,8 @@ from .validator import first_flaw, is_pattern, known_formats
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 DRAFT_2020 = "https://json-schema.org/draft/2020-12/schema"
+# Each is tried on every name, so all must stay in the cache of compiled patterns.
+MAX_NAME_PATTERNS = 256
 
 
 def invalid(path: str, cause: str) -> IntentError:
@@ -44,6 +46,8 @@ def read_source(document: Node, root: str) -> Source:
         _check_keywords(node, path, draft)
     if flaw := first_flaw({**document, "$schema": draft}):
         raise invalid(root + flaw.path, f"is malformed: {flaw.cause}")
+    if len({each for node in nodes.values() for each in node.get("patternProperties", ())}) > MAX_NAME_PATTERNS:
+        raise unsupported(root, f"has over {MAX_NAME_PATTERNS} patterns in patternProperties; join some of them")
     for path, node in nodes.items():
         _check_patterns(node, path)
     return Source(root, places, draft)

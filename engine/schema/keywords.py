@@ -46,6 +46,7 @@ _HOLD_DIRECTLY = LOGIC | _words(
     "items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties "
     "propertyNames"
 )
+_ONE_FOR_EACH_PART = _words("properties additionalProperties items prefixItems")
 
 
 def is_annotation(keyword: str) -> bool:
@@ -86,6 +87,16 @@ def descendants(schema: Schema, through: frozenset[str] | None = None) -> Iterat
         for steps, child in children(schema):
             if through is None or steps[0] in through:
                 yield from descendants(child, through)
+
+
+def breadth(schema: Schema) -> int:
+    """The most checks that one part of a value can meet. Branches add up, but each member has its own subschema."""
+    if isinstance(schema, bool):
+        return 1
+    inner = [(steps[0] in _ONE_FOR_EACH_PART, breadth(child)) for steps, child in children(schema)]
+    listed = sum(len(schema.get(keyword, ())) for keyword in ("enum", "required", "dependentRequired"))
+    widest = max((size for alone, size in inner if alone), default=0)
+    return 1 + listed // 16 + widest + sum(size for alone, size in inner if not alone)
 
 
 def listed_values(node: Node) -> list[Any]:

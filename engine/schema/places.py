@@ -1,9 +1,10 @@
 """Finds the subschemas that may apply to one part of a value."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 from .keywords import Node, Schema, descendants, listed_values
-from .validator import matches
+from .validator import Spend, UncheckableError, match_cost, matches
 
 # `not` and `if` describe what a value may be tested for, not what it should be.
 _MAY_APPLY = frozenset({"allOf", "anyOf", "oneOf", "then", "else", "dependentSchemas"})
@@ -26,6 +27,32 @@ def step_into(nodes: list[Node], step: str | int) -> list[Node]:
     else:
         found, fallback = [each for node in nodes for each in member_schemas(node, step)], "unevaluatedProperties"
     return applying(found or [node[fallback] for node in nodes if fallback in node])
+
+
+def inside(nodes: list[Node], step: str | int, spend: Spend) -> list[Node]:
+    """`step_into` for a user's value: `spend` is told the steps, and nothing applies where a pattern cannot tell."""
+    try:
+        patterns = (each for node in nodes for each in node.get("patternProperties", ()))
+        spend(len(nodes) + sum(match_cost(each, str(step)) for each in patterns))
+        found = step_into(nodes, step)
+    except UncheckableError:
+        return []
+    spend(len(found))
+    return found
+
+
+def applying_to_fields(root: Schema, fields: Sequence[str]) -> dict[str, list[Node]]:
+    """What may apply to each field. A root may have thousands of parts, so only those that reach it are asked."""
+    reaching: dict[str, list[Node]] = defaultdict(list)
+    for node in applying([root]):
+        for field in fields if picks_by_name(node) or "unevaluatedProperties" in node else node.get("properties", ()):
+            reaching[field].append(node)
+    return {field: step_into(reaching[field], field) for field in fields}
+
+
+def picks_by_name(node: Node) -> bool:
+    """Whether a schema has rules for members that it does not list."""
+    return "patternProperties" in node or "additionalProperties" in node
 
 
 def member_schemas(node: Node, name: str) -> list[Schema]:

@@ -12,10 +12,11 @@ from ..contract.plain import json_text
 from .dialect import invalid, unsupported
 from .formula import ANY_VALUE, Fails, Formula, all_of, any_of, between, fields_of, has, implies, negation, size_of
 from .keywords import Node, Schema
-from .places import member_schemas, unconditional
+from .places import member_schemas, picks_by_name, unconditional
 from .validator import Validator
 
 MAX_RULE_SIZE = 20_000
+MAX_NAME_CHECKS = 100_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,6 +52,7 @@ class RuleReader:
     def __init__(self, root: Schema, path: str) -> None:
         self._path = path
         self._size = 0
+        self._names_checked = 0
         self._numbers: dict[tuple[str, str], int] = {}
         self.own: dict[str, list[Schema]] = {field: [] for field in declared_fields(root)}
         self.tests: dict[str, list[Schema]] = {field: [False] for field in self.own}
@@ -88,8 +90,11 @@ class RuleReader:
 
     def _member_tests(self, node: Node) -> Iterator[tuple[str, Schema]]:
         """The fields are a closed set, so the keywords that pick members by name come down to tests on fields."""
-        by_pattern = "patternProperties" in node or "additionalProperties" in node
-        for field in self.own if by_pattern else node.get("properties", ()):
+        if picks_by_name(node) or "propertyNames" in node:
+            self._names_checked += len(self.own) * (1 + len(node.get("patternProperties", ())))
+            if self._names_checked > MAX_NAME_CHECKS:
+                raise unsupported(self._path, f"needs over {MAX_NAME_CHECKS} checks of its fields' names; split it")
+        for field in self.own if picks_by_name(node) else node.get("properties", ()):
             yield from ((field, test) for test in member_schemas(node, field))
         if "propertyNames" in node:
             names = Validator(node["propertyNames"])

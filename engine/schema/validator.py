@@ -4,15 +4,16 @@ It is imported on first use, so that an instance with no schema starts without i
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import JsonValue
 
+from ..contract.plain import json_size
 from ..contract.pointers import pointer
-from .keywords import Node, Schema, Steps, descendants
+from .keywords import Node, Schema, Steps, breadth, descendants
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError
@@ -21,7 +22,16 @@ _BACKTRACK_LIMIT = 10_000
 # Only look-around and back-references need the engine that backtracks. The other runs in linear time.
 _BACKTRACKS = re.compile(r"\(\?(?:<?[=!]|[>(]|P[=>])|\\[1-9kgKG]|[*+?}]\+")
 _MAX_PATTERN_STEPS = 100_000
+_BYTES_PER_STEP = 128
+_MAX_EXPLAINING_STEPS = 100_000
 _MAX_CAUSE = 200
+
+Spend = Callable[[int], object]
+"""Is told how many steps some work takes, and may raise to stop it."""
+
+
+def uncounted(steps: int) -> None:
+    """The `Spend` of work that is no part of a turn."""
 
 
 class UncheckableError(Exception):
@@ -67,8 +77,19 @@ class Validator:
 
     def cost(self, value: JsonValue) -> int:
         """The most steps that checking a value can take. Raises `UncheckableError` if they are too many."""
+        return 1 + json_size(value) * self._breadth // _BYTES_PER_STEP + self._pattern_steps(value)
+
+    @cached_property
+    def _breadth(self) -> int:
+        return breadth(self.schema)
+
+    @cached_property
+    def _has_choices(self) -> bool:
+        return any("anyOf" in node or "oneOf" in node for node in descendants(self.schema))
+
+    def _pattern_steps(self, value: JsonValue) -> int:
         if not self._slow_patterns:
-            return 1
+            return 0
         # Each text may use up the backtracking limit, and a look-ahead may scan it again from every position.
         steps = self._slow_patterns * sum(300 + len(text) ** 2 // 400 for text in _texts(value))
         if steps > _MAX_PATTERN_STEPS:
@@ -79,9 +100,19 @@ class Validator:
         """Whether a value is legal. Raises `UncheckableError`."""
         return self.breach(value) is None if self._slow_patterns else self._compiled.is_valid(value)
 
-    def breach(self, value: JsonValue) -> Breach | None:
+    def breach(self, value: JsonValue, spend: Spend = uncounted) -> Breach | None:
         """Why a value is illegal, or None. Raises `UncheckableError`."""
-        self.cost(value)
+        self._pattern_steps(value)
+        if self._compiled.is_valid(value):
+            return None
+        if self._has_choices:
+            # To say why no branch fits, the validator lists every fault of every part under each of them.
+            steps = self._breadth * (1 + json_size(value) // 4)
+            if steps > _MAX_EXPLAINING_STEPS:
+                if self._slow_patterns:
+                    raise UncheckableError
+                return Breach((), value, "unexplained", None)
+            spend(steps)
         try:
             self._compiled.validate(value)
         except self._error as error:
@@ -128,6 +159,11 @@ def _pattern(pattern: str) -> Validator:
 def matches(pattern: str, text: str) -> bool:
     """Whether a pattern matches, as the validator reads it. Raises `UncheckableError`."""
     return _pattern(pattern).accepts(text)
+
+
+def match_cost(pattern: str, text: str) -> int:
+    """The most steps that `matches` can take. Raises `UncheckableError`."""
+    return _pattern(pattern).cost(text)
 
 
 def is_pattern(pattern: str) -> bool:

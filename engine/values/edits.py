@@ -7,7 +7,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import JsonValue
 
@@ -118,13 +118,11 @@ def apply(value: JsonValue, edits: Sequence[Edit], depth: int = 1) -> JsonValue:
             appended.append(edit.value)
         else:
             return edit.value
-    parts: dict[str | int, JsonValue] = {}
-    parts.update(value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ())
-    for step, inner in below.items():
+    parts: Any = value.copy() if isinstance(value, dict | list) else []
+    # From a list's end, so that a deletion moves no index that is still to come.
+    for step, inner in sorted(below.items(), reverse=True) if isinstance(value, list) else below.items():
         if inner[0].operation == "remove" and len(inner[0].place) == depth + 1:
             del parts[step]
         else:
-            parts[step] = apply(parts.get(step), inner, depth + 1)
-    if isinstance(value, dict):
-        return {str(key): part for key, part in parts.items()}
-    return [*parts.values(), *appended]
+            parts[step] = apply(parts.get(step) if isinstance(value, dict) else parts[step], inner, depth + 1)
+    return parts + appended if appended else parts

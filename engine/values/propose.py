@@ -14,6 +14,7 @@ from pydantic import JsonValue
 from ..contract.candidate import ValueEntry
 from ..contract.errors import Violations
 from ..contract.plain import same_json
+from ..fields.effort import Effort
 from ..quotes.material import Material
 from ..schema.business import BusinessSchema
 from .edits import Edit, EditError, apply, clashes, resolve
@@ -55,9 +56,11 @@ def propose(
     owner: Literal["goal", "facts"],
     goal_quotes_input: bool,
     violations: Violations,
+    effort: Effort,
 ) -> dict[str, Proposal]:
     """The proposals by field. They are complete only if no violation was added."""
-    checker = _Checker(schema, labels, stored, material, owner, goal_quotes_input, violations, Counter())
+    effort.begin_container()
+    checker = _Checker(schema, labels, stored, material, owner, goal_quotes_input, violations, effort, Counter())
     by_field: defaultdict[str, list[_Held]] = defaultdict(list)
     for index, entry in enumerate(entries):
         try:
@@ -78,6 +81,7 @@ class _Checker:
     owner: Literal["goal", "facts"]
     goal_quotes_input: bool
     violations: Violations
+    effort: Effort
     appended: Counter[Place]
 
     def hold(self, entry: ValueEntry, path: str) -> _Held | None:
@@ -156,15 +160,16 @@ class _Checker:
         def spelled(spellings: Mapping[Place, str]) -> JsonValue:
             return apply(self.stored.get(field), [_respelled(each, spellings) for each in held])
 
+        def allowed(value: JsonValue) -> bool:
+            return self.schema is not None and self.schema.allows(field, value, self.effort.spend)
+
         wanted = {place: text for each in held if each.support for place, text in each.support.spellings.items()}
         users = spelled(wanted)
-        if not wanted or self.schema is None or self.schema.allows(field, users):
-            return users
-        if not self.schema.allows(field, spelled({})):
+        if not wanted or allowed(users) or not allowed(spelled({})):
             return users
         kept: dict[Place, str] = {}
         for place in list(wanted)[:_MAX_SPELLINGS_TRIED]:
-            if self.schema.allows(field, spelled(tried := kept | {place: wanted[place]})):
+            if self.effort.may_search and allowed(spelled(tried := kept | {place: wanted[place]})):
                 kept = tried
         return spelled(kept)
 

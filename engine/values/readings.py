@@ -14,6 +14,7 @@ from ..contract.wire import JsonObject
 from ..quotes.budget import Budget
 from ..quotes.folding import fold
 from ..schema.business import BusinessSchema
+from ..schema.places import inside
 
 Place = tuple[str | int, ...]
 
@@ -34,27 +35,36 @@ class Claim(NamedTuple):
 
 def claims_in(value: JsonValue, place: Place, schema: BusinessSchema, budget: Budget) -> list[Claim]:
     """The claims of a `value` that is to stand at `place`."""
-    above = [schema.document, *(rule for depth in range(1, len(place)) for rule in schema.subschemas(place[:depth]))]
-    return [] if _is_derived(above) else list(_claims(value, place, schema, budget))
+    if not _may_claim(value) or _is_derived([schema.document]):
+        return []
+    rules = schema.subschemas(place[:1])
+    for step in place[1:]:
+        if _is_derived(rules):
+            return []
+        rules = inside(rules, step, budget.spend_steps)
+    budget.spend_steps(len(rules))
+    return list(_claims(value, place, rules, budget))
 
 
-def _claims(value: JsonValue, place: Place, schema: BusinessSchema, budget: Budget) -> Iterator[Claim]:
-    if value is None or isinstance(value, bool):
-        return
+def _claims(value: JsonValue, place: Place, rules: list[JsonObject], budget: Budget) -> Iterator[Claim]:
     budget.spend(len(place) / 4)
-    rules = schema.subschemas(place)
     if _is_derived(rules) or any(_lists(rule, value, budget) for rule in rules):
         return
     if isinstance(value, dict | list):
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _claims(item, (*place, step), schema, budget)
+            if _may_claim(item):
+                yield from _claims(item, (*place, step), inside(rules, step, budget.spend_steps), budget)
     elif not isinstance(value, str):
-        yield Claim("spelling", place, value)
+        yield Claim("spelling", place, cast(float, value))
     elif any(_is_time(rule, value) for rule in rules):
         if re.match(_DATE, value):
             yield Claim("year", place, value)
     elif fold(value):
         yield Claim("spelling", place, value)
+
+
+def _may_claim(value: JsonValue) -> bool:
+    return value is not None and not isinstance(value, bool)
 
 
 def _is_derived(rules: list[JsonObject]) -> bool:
