@@ -39,15 +39,26 @@ def carry(request: Request, result: IntentResult) -> JsonObject:
 
 def with_messages(carried: JsonObject, role: Literal["user", "assistant"], texts: Iterable[str]) -> JsonObject:
     """`carried` with these as its latest messages. A message is kept whole or not at all: half may say the opposite."""
-    messages = [*_objects(carried.get("previousMessages")), *({"role": role, "text": text} for text in texts)]
-    kept: list[JsonValue] = []
-    room = MAX_MESSAGE_BYTES
-    for message in reversed(messages[-MAX_MESSAGES:]):
-        if (size := json_size(message)) <= room:
-            room -= size
-            kept.insert(0, cast(JsonValue, message))
+    messages = _objects(carried.get("previousMessages"))
+    messages.extend({"role": role, "text": text} for text in texts)
+    kept = _latest_fitting(messages[-MAX_MESSAGES:], MAX_MESSAGE_BYTES)
     others = {key: part for key, part in carried.items() if key != "previousMessages"}
     return {**others, "previousMessages": kept} if kept else others
+
+
+def fitted(carried: JsonObject, max_context_bytes: int) -> JsonObject:
+    """`carried`, with room left for the caller's own context. Past the limit, it would refuse every later turn.
+
+    The facts stay whole. Each of the three lists gets a quarter of the rest.
+    """
+    if json_size(carried) <= max_context_bytes // 2:
+        return carried
+    facts = {key: part for key, part in carried.items() if key == "previousFacts"}
+    lists: JsonObject = {}
+    for key in ("previousIssues", "previousInferences", "previousMessages"):
+        room = (max_context_bytes - json_size(facts)) // 4 - json_size({key: []})
+        lists[key] = (_latest_fitting if key == "previousMessages" else _fitting)(_objects(carried.get(key)), room)
+    return facts | {key: part for key, part in lists.items() if part}
 
 
 def continued(arguments: Mapping[str, object], baseline: object, carried: JsonObject) -> dict[str, object]:
@@ -75,6 +86,19 @@ def _given_up(request: Request, result: IntentResult) -> Iterator[tuple[str, Jso
             for field, old in goal.inputs.items():
                 if field not in inputs or not same_json(old, inputs[field]):
                     yield field, old
+
+
+def _fitting(entries: Iterable[JsonObject], room: int) -> list[JsonValue]:
+    kept: list[JsonValue] = []
+    for entry in entries:
+        if (size := json_size(entry)) <= room:
+            room -= size
+            kept.append(entry)
+    return kept
+
+
+def _latest_fitting(entries: list[JsonObject], room: int) -> list[JsonValue]:
+    return _fitting(reversed(entries), room)[::-1]
 
 
 def _objects(part: JsonValue) -> list[JsonObject]:

@@ -52,7 +52,8 @@ def read_saved(saved: str | bytes) -> SavedConversation:
     except UnicodeError:
         raise _damaged("it is not UTF-8 text.") from None
     except ValueError as error:
-        raise _damaged(f"it is not JSON: {error}.") from None
+        # Only the place is passed on: the cause may name a key, and the keys of a value can be the user's words.
+        raise _damaged(f"it is not JSON, or repeats a key, at {str(error).rpartition(' at ')[2]}.") from None
     goals = set[str]()
     if conversation.last:
         goals = {goal.id for goal in conversation.last.walk()}

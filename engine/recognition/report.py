@@ -1,13 +1,14 @@
-"""The last step: the result. Its `effective` is always one that can come back as a baseline."""
+"""The last step: the result. Its `effective` can always come back as a baseline, and its facts in a context."""
 
 from collections.abc import Iterator
 
 from ..contract.config import Limits
 from ..contract.errors import over_limit
-from ..contract.plain import json_depth
+from ..contract.plain import json_depth, plain_copy
 from ..contract.pointers import pointer
 from ..contract.result import Evidence, Inference, IntentResult, Suggestion, Turn
 from ..contract.snapshot import SCHEMA_VERSION, Coverage, Snapshot
+from ..contract.wire import JsonObject
 from .changes import changes_of
 from .work import Work
 
@@ -17,6 +18,8 @@ def report(work: Work) -> IntentResult:
     scope = "provided_materials" if request.baseline or work.uses_context else "current_request"
     effective = work.after.to_snapshot().model_copy(update={"coverage": _coverage(work), "scope": scope})
     _check_size(effective, work.setting.config.limits)
+    if work.facts:
+        _check_facts(request.previous_facts | work.facts, work.setting.config.limits)
     understood = all(goal.understanding == "clear" for goal in work.after.goals.values())
     output = work.setting.output_for(request)
     suggestions = [Suggestion(kind=each.kind, text=each.text) for each in candidate.suggestions]
@@ -56,6 +59,17 @@ def _check_size(effective: Snapshot, limits: Limits) -> None:
     could_be_too_deep = text.count(b"{") + text.count(b"[") > limits.max_depth
     if could_be_too_deep and (depth := json_depth(effective.to_dict())) > limits.max_depth:
         raise over_limit("The new state", "maxDepth", limits.max_depth, depth, "depth", "output")
+
+
+def _check_facts(facts: JsonObject, limits: Limits) -> None:
+    plain_copy(
+        {"previousFacts": facts},
+        what="The set of facts",
+        limit="maxContextBytes",
+        max_bytes=limits.max_context_bytes,
+        max_depth=limits.max_depth,
+        stage="output",
+    )
 
 
 def _goal_places(effective: Snapshot) -> dict[str, str]:
