@@ -144,21 +144,21 @@ trial(
         "candidate": edits("relations", lambda n: {"kind": "before", "from": "g1999", "to": f"g{n}", "quote": "go"}),
     },
 )
+
+
+def questioned(key, build):
+    return lambda: {"baseline": state(unresolved=[f"{n:06}" for n in range(110_000)]), "candidate": edits(key, build)}
+
+
 trial(
     "small questions, resolved",
     ANSWERED,
-    lambda: {
-        "baseline": state(unresolved=[f"{n:06}" for n in range(110_000)]),
-        "candidate": edits("decisions", lambda n: {"op": "resolve", "id": f"q{n + 1}", "quote": "go"}),
-    },
+    questioned("decisions", lambda n: {"op": "resolve", "id": f"q{n + 1}", "quote": "go"}),
 )
 trial(
     "small questions, added to",
     ANSWERED,
-    lambda: {
-        "baseline": state(unresolved=[f"{n:06}" for n in range(110_000)]),
-        "candidate": edits("issues", lambda n: {"code": "CONTEXT_CONFLICT", "message": f"x{n:05}", "guess": "g"}),
-    },
+    questioned("issues", lambda n: {"code": "CONTEXT_CONFLICT", "message": f"x{n:05}", "guess": "g"}),
 )
 trial(
     "a selection that repeats",
