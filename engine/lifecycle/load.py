@@ -4,8 +4,8 @@ Light work stays in place, since the trip to a thread would cost more than the w
 rest, so that a request near the size limits never makes an ordinary one wait for a thread.
 """
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from typing import TypeVar, cast
 
 import anyio
 import anyio.to_thread
@@ -35,6 +35,25 @@ class _Lane:
 
 
 _heavy_lane, _huge_lane = _Lane(threads=2), _Lane(threads=1)
+
+
+def rough_size(value: object) -> int:
+    """About the length of `value` as JSON. It stops once that is huge: to weigh all of it would hold up the loop."""
+    size, unread = 0, [value]
+    while unread and size <= _HUGE:
+        part = unread.pop()
+        if isinstance(part, str):
+            size += len(part)
+        elif isinstance(part, list | tuple):
+            items = cast(list[object], part)
+            size += 2 * len(items)
+            unread += items
+        elif isinstance(part, Mapping):
+            members = cast(Mapping[object, object], part)
+            size += 4 * len(members)
+            unread += members
+            unread += members.values()
+    return size
 
 
 async def run_by_size(work: Callable[[], _T], size: int, setting: Setting | None = None) -> _T:

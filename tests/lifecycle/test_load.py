@@ -4,7 +4,7 @@ import asyncio
 import threading
 
 from intent_runtime import Intent
-from intent_runtime.engine.lifecycle.load import run_by_size
+from intent_runtime.engine.lifecycle.load import rough_size, run_by_size
 
 KIB, MIB = 2**10, 2**20
 
@@ -20,6 +20,13 @@ def test_size_or_rules_send_work_to_a_thread():
     assert runs_in_place(KIB, Intent().recognizer.setting)
     assert not runs_in_place(64 * KIB)
     assert not runs_in_place(KIB, ruled.recognizer.setting)
+
+
+def test_a_size_is_estimated_and_an_endless_value_is_huge():
+    assert KIB < rough_size({"context": {"k" * 512: [0] * 256}}) < 2 * KIB
+    endless = {}
+    endless["again"] = [endless]
+    assert rough_size(endless) > 256 * KIB
 
 
 def test_ordinary_work_does_not_wait_behind_huge_work():

@@ -38,11 +38,11 @@ async def test_replies_are_those_of_the_sdk(version, monkeypatch):
             yield reply.status_code, dict(reply.headers), reply.json() if reply.text[:1] == "{" else None
 
     site = Site()
-    assert not shortcut._needs_the_sdk(site.tools)
+    assert not shortcut.needs_the_sdk(site.tools)
     async with site.running() as http:
         peer = await connect(http, version)
         requests = requests_about(await peer.prepare())
         short = [each async for each in replies()]
-        monkeypatch.setattr(shortcut, "_needs_the_sdk", lambda _: True)
+        monkeypatch.setattr(shortcut, "needs_the_sdk", lambda _: True)
         assert [each async for each in replies()] == short
     assert short[0][2]["result"]["structuredContent"]["status"] == "complete"

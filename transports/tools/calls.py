@@ -1,7 +1,6 @@
 """What each tool does: one engine event, and its outcome as a tool result. A failure is an answer, never a crash."""
 
 import logging
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -9,11 +8,11 @@ from typing import Any, TypeVar
 from mcp_types import CallToolResult, TextContent
 
 from ...engine.contract.errors import IntentError, internal_fault
-from ...engine.contract.plain import json_size, json_text
+from ...engine.contract.plain import json_text
 from ...engine.lifecycle import endings
 from ...engine.lifecycle.handoff import Handoff
 from ...engine.lifecycle.intent import Intent
-from ...engine.lifecycle.load import run_by_size
+from ...engine.lifecycle.load import rough_size, run_by_size
 from ...engine.lifecycle.session import Session
 from .arguments import Cancellation, Submission, instance_in, read_as, request_in, text_in
 
@@ -35,7 +34,10 @@ class Call:
             request = request_in(self.arguments, apart_from=("instance", "previous"))
             handoff = self.session.prepare(intent, request, previous)
             ticket = {"kind": "model_task", "requestId": handoff.id, "submissionToken": handoff.record.token}
-            return _success(ticket | handoff.task.to_dict())
+            # The task is made for this call alone, so it needs no copy.
+            task = handoff.task
+            parts = {"instructions": task.instructions, "input": task.input, "outputSchema": task.output_schema}
+            return _success(ticket | parts)
 
         return await self._run(work, self._handoff(previous, "previous") if previous else None)
 
@@ -59,10 +61,7 @@ class Call:
         return _success((await intent.run(request, session_id=self.session.id)).to_dict())
 
     async def _run(self, work: Callable[[], _T], handoff: Handoff | None = None) -> _T:
-        try:
-            size = json_size(self.arguments)
-        except ValueError:  # The engine will say what is wrong with them, which may take a long search.
-            size = sys.maxsize
+        size = rough_size(self.arguments)
         if handoff is None:
             return await run_by_size(work, size)
         return await run_by_size(work, size + handoff.size, handoff.recognizer.setting)
