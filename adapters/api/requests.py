@@ -4,7 +4,6 @@ from typing import Any
 
 from ...engine.contract.model import ModelTask
 from ...engine.contract.plain import json_text
-from .key_order import ordered_schema
 from .settings import Settings
 from .strict import STRICT_NOTE, strict_schema
 
@@ -32,7 +31,7 @@ class RequestWriter:
         prepared = self._prepared
         if prepared is None or prepared[0] != schema:
             strict = self._settings.strict
-            sent = strict_schema(schema) if strict else ordered_schema(schema)
+            sent = strict_schema(schema) if strict else schema
             # Only a strict provider is sure to show its model the schema. Others enforce it unseen, or not at all.
             note = STRICT_NOTE if strict else f"{_SCHEMA_NOTE}\n{json_text(sent)}"
             prepared = self._prepared = schema, note, _options(self._settings, sent)

@@ -1,6 +1,8 @@
 """What a model answers: only what changes. The engine derives sources, changes and the new state.
 
 Most keys are optional here, because whether one is needed depends on whether its entry is new.
+They stand in the order of the instructions' examples, the required ones first. llama.cpp and its like turn a schema
+into a grammar that takes keys in that order only, so a model that copied an example could otherwise not finish it.
 """
 
 from functools import cache
@@ -18,11 +20,11 @@ ValueState = Literal["unknown", "not_applicable", "removed", "invalid"]
 
 class ValueEntry(WireModel):
     field: str
-    quote: str | None = None
+    at: str | None = None
     value: JsonValue = None
     add: JsonValue = None
     state: ValueState | None = None
-    at: str | None = None
+    quote: str | None = None
     note: str | None = None
 
     @property
@@ -34,8 +36,8 @@ class ValueEntry(WireModel):
 
 class ConstraintEntry(WireModel):
     id: str | None = None
-    quote: str | None = None
     kind: ConstraintKind | None = None
+    quote: str | None = None
     text: str | None = None
     phase: bool | None = None
 
@@ -68,7 +70,7 @@ class RelationEntry(WireModel):
 class DecisionEntry(WireModel):
     op: Literal["withdraw", "confirm", "reject", "modify", "resolve"]
     id: str | None = None
-    quote: str
+    quote: str | None = None
     if_: str | None = Field(default=None, alias="if")
 
 

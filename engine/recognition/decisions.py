@@ -23,7 +23,7 @@ def find_removals(work: Work) -> None:
     """Note the goals and constraints that go, so that the steps after this one can refuse to build on them."""
     removals = [(index, each) for index, each in enumerate(work.candidate.decisions) if _removes(each)]
     # Sorted, so that where two decisions remove one object, their order does not choose between them.
-    for index, decision in sorted(removals, key=lambda pair: (pair[1].op, pair[1].quote)):
+    for index, decision in sorted(removals, key=lambda pair: (pair[1].op, pair[1].quote or "")):
         if decision.id is not None and work.before.kind_of(decision.id):
             work.removed.setdefault(decision.id, index)
     if not work.removed:

@@ -9,7 +9,6 @@ from asking import FORMATS, KEY, PROTOCOLS, TASK, WORDS, ask, executor_for, requ
 from provider import FakeProvider, Raw, Says
 
 from intent_runtime.adapters import ApiExecutor
-from intent_runtime.adapters.api.key_order import ordered_schema
 from intent_runtime.adapters.api.pool import Pool
 from intent_runtime.adapters.api.strict import STRICT_NOTE, strict_schema
 from intent_runtime.engine.recognition.instructions import INSTRUCTIONS
@@ -41,7 +40,7 @@ def test_the_task_is_sent_in_the_format_asked(protocol, format):
     else:
         assert format_of(request.body) == {"type": format}
         assert "JSON" in system["content"]
-        assert json.loads(system["content"].splitlines()[-1]) == ordered_schema(TASK.output_schema)
+        assert json.loads(system["content"].splitlines()[-1]) == TASK.output_schema
 
 
 @pytest.mark.parametrize(

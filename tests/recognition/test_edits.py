@@ -180,6 +180,7 @@ def faults(s):
         ({"goals": [{"quote": "do so", "goal": " "}]}, "MISSING_REQUIRED", "/goals/0/goal"),
         ({"goals": [{"id": s.bill, "outputs": ["x"]}]}, "MISSING_REQUIRED", "/goals/0/quote"),
         ({"relations": [relation("before", s.bill, None)]}, "MISSING_REQUIRED", "/relations/0/to"),
+        ({"decisions": [decision("withdraw", s.calls, quote=None)]}, "MISSING_REQUIRED", "/decisions/0/quote"),
         ({"decisions": [decision("resolve", None)]}, "MISSING_REQUIRED", "/decisions/0/id"),
         ({"relations": [relation("before", s.bill, s.pack, quote="pack")]}, "SOURCE_INVALID", "/relations/0/quote"),
         ({"decisions": [decision("withdraw", s.calls, quote="no calls")]}, "SOURCE_INVALID", "/decisions/0/quote"),
