@@ -5,17 +5,14 @@ loops, so every caller reuses them and none is left open on a closed loop. The s
 too, where it holds up no server.
 """
 
-import asyncio
 import atexit
 import os
-import threading
-from collections.abc import Coroutine
 from concurrent.futures import Future, wait
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import anyio
 
-from ...engine.lifecycle.threads import on_this_loop
+from ...engine.lifecycle.threads import has_background_loop, on_this_loop, start_in_background
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -23,8 +20,9 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 
-# Both are kept by process id, because a forked child has its parent's loop and sockets but not its thread.
-_loops: dict[int, asyncio.AbstractEventLoop] = {}
+# Not the loop of `parse_sync`, which a caller's own blocking executor could stall.
+_LOOP = "network"
+# By process id, because a forked child must not use its parent's sockets.
 _open: dict[tuple[int, "Line"], "Connection"] = {}
 
 
@@ -35,7 +33,7 @@ class Line:
         self._settings = settings
 
     async def post(self, body: bytes) -> bytes:
-        return await _outcome(_start(self._post(body)))
+        return await _outcome(start_in_background(_LOOP, self._post(body)))
 
     async def aclose(self) -> None:
         # Shielded, so that a caller which is being cancelled still closes.
@@ -45,7 +43,7 @@ class Line:
 
     def close_soon(self) -> Future[None] | None:
         """Close without waiting, as the garbage collector must."""
-        return _start(self._close()) if os.getpid() in _loops else None
+        return start_in_background(_LOOP, self._close()) if has_background_loop(_LOOP) else None
 
     async def _post(self, body: bytes) -> bytes:
         from .connection import Connection
@@ -57,16 +55,6 @@ class Line:
     async def _close(self) -> None:
         if connection := _open.pop((os.getpid(), self), None):
             await connection.aclose()
-
-
-def _start(work: Coroutine[Any, Any, _T]) -> Future[_T]:
-    if (pid := os.getpid()) not in _loops:
-        loop = asyncio.new_event_loop()
-        if _loops.setdefault(pid, loop) is loop:
-            threading.Thread(target=loop.run_forever, name="intent-runtime-network", daemon=True).start()
-        else:
-            loop.close()  # Another thread was first.
-    return asyncio.run_coroutine_threadsafe(work, _loops[pid])
 
 
 async def _outcome(future: Future[_T]) -> _T:

@@ -1,17 +1,17 @@
-"""One `Intent` may be used from several threads and event loops. These are the two bridges between them."""
+"""One `Intent` may be used from several threads and event loops. These are the bridges between them."""
 
 import asyncio
 import os
 from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
 from contextlib import suppress
-from functools import cache
-from threading import Lock, Thread
+from threading import Thread
 from typing import Any, TypeVar
 
 import anyio.lowlevel
 
 _T = TypeVar("_T")
-_starting = Lock()
+_loops: dict[tuple[str, int], asyncio.AbstractEventLoop] = {}
 
 
 def on_this_loop(callback: Callable[[], object]) -> Callable[[], None]:
@@ -29,12 +29,20 @@ def on_this_loop(callback: Callable[[], object]) -> Callable[[], None]:
     return call
 
 
-@cache
-def _background_loop(process_id: int) -> asyncio.AbstractEventLoop:
-    """One for each process, since a fork does not take the thread along."""
-    loop = asyncio.new_event_loop()
-    Thread(target=loop.run_forever, name=f"intent-runtime-{process_id}", daemon=True).start()
-    return loop
+def start_in_background(name: str, work: Coroutine[Any, Any, _T]) -> Future[_T]:
+    """Start `work` on the event loop of that name, which runs on a daemon thread from its first use."""
+    # By process, since a fork does not take the thread along.
+    if (key := (name, os.getpid())) not in _loops:
+        loop = asyncio.new_event_loop()
+        if _loops.setdefault(key, loop) is loop:
+            Thread(target=loop.run_forever, name=f"intent-runtime-{name}", daemon=True).start()
+        else:
+            loop.close()  # Another thread was first.
+    return asyncio.run_coroutine_threadsafe(work, _loops[key])
+
+
+def has_background_loop(name: str) -> bool:
+    return (name, os.getpid()) in _loops
 
 
 def run_blocking(work: Coroutine[Any, Any, _T]) -> _T:
@@ -42,9 +50,7 @@ def run_blocking(work: Coroutine[Any, Any, _T]) -> _T:
 
     Every call uses the same loop, so an executor's connections outlive the call that opened them.
     """
-    with _starting:
-        loop = _background_loop(os.getpid())
-    future = asyncio.run_coroutine_threadsafe(work, loop)
+    future = start_in_background("sync", work)
     try:
         return future.result()
     finally:
