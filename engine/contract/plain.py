@@ -7,6 +7,7 @@ survive a trip through JSON text is refused here, with its place, before it can 
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import cast
 
 from pydantic import JsonValue
@@ -17,6 +18,8 @@ from .pointers import pointer
 from .wire import WireModel
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
+_NOT_BRACKETS = bytes(each for each in range(256) if each not in b"[]{}")
 # Python refuses to write or read an integer of more than 4,300 digits.
 _MAX_INTEGER = 10**4000
 
@@ -114,13 +117,10 @@ def json_size(value: object) -> int:
     return len(to_json(value))
 
 
-def json_depth(value: JsonValue) -> int:
-    """How many arrays and objects enclose the deepest part."""
-    depth, level = 0, [value]
-    while containers := [each for each in level if isinstance(each, list | dict)]:
-        depth += 1
-        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
-    return depth
+def json_depth(text: bytes) -> int:
+    """How many arrays and objects enclose the deepest part. It builds none of them."""
+    brackets = _STRING.sub(b"", text).translate(None, _NOT_BRACKETS)
+    return max(accumulate(1 if each in b"[{" else -1 for each in brackets), default=0)
 
 
 def strings_and_numbers(value: JsonValue) -> Iterator[str | int | float]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from operator import is_
 from typing import Self
 
 from ..contract.constraints import Constraint, GlobalScope
@@ -12,6 +13,14 @@ from ..contract.snapshot import SCHEMA_VERSION, Goal, Relation, Snapshot
 def owner_of(constraint: Constraint) -> str | None:
     """The id of the goal that holds a constraint; None for a global one."""
     return None if isinstance(constraint.scope, GlobalScope) else constraint.scope.intent_id
+
+
+def _holding(goal: Goal, children: list[Goal], constraints: list[Constraint]) -> Goal:
+    """A turn leaves most goals as they were, and those need no copy."""
+    old, new = [*goal.children, *goal.constraints], [*children, *constraints]
+    if len(old) == len(new) and all(map(is_, old, new)):
+        return goal
+    return goal.model_copy(update={"children": children, "constraints": constraints})
 
 
 @dataclass
@@ -73,10 +82,7 @@ class Draft:
             owned[owner_of(constraint)].append(constraint)
 
         def under(parent: str | None) -> list[Goal]:
-            return [
-                self.goals[each].model_copy(update={"children": under(each), "constraints": owned[each]})
-                for each in children[parent]
-            ]
+            return [_holding(self.goals[each], under(each), owned[each]) for each in children[parent]]
 
         return Snapshot(
             schema_version=SCHEMA_VERSION,

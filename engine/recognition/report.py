@@ -57,7 +57,7 @@ def _check_size(effective: Snapshot, limits: Limits) -> None:
     if len(text) > limits.max_baseline_bytes:
         raise over_limit("The new state", "maxBaselineBytes", limits.max_baseline_bytes, len(text), "bytes", "output")
     could_be_too_deep = text.count(b"{") + text.count(b"[") > limits.max_depth
-    if could_be_too_deep and (depth := json_depth(effective.to_dict())) > limits.max_depth:
+    if could_be_too_deep and (depth := json_depth(text)) > limits.max_depth:
         raise over_limit("The new state", "maxDepth", limits.max_depth, depth, "depth", "output")
 
 

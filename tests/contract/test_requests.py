@@ -5,6 +5,7 @@ import pytest
 from helpers import ORDER, STATEMENT, error_of, request_for, turn
 
 from intent_runtime import Intent
+from intent_runtime.engine.contract.plain import json_depth, json_text
 
 
 def nested(depth):
@@ -101,3 +102,7 @@ def test_output_is_merged_over_the_default_key_by_key():
     intent = Intent(default_output={"evidence": True, "diagnostics": True})
     body = turn("x", STATEMENT, intent=intent, output={"diagnostics": False, "suggestions": True}).to_dict()
     assert body.keys() & {"evidence", "diagnostics", "suggestions"} == {"evidence", "suggestions"}
+
+
+def test_brackets_inside_strings_add_no_depth():
+    assert json_depth(json_text({'[["\\': ["]]]]", {"a": [0]}], "b": "{{{{{"}).encode()) == 4
