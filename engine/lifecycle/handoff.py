@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from threading import RLock
 from typing import Literal
 
+from pydantic_core import from_json
+
 from ..contract.errors import ErrorBody, IntentError
 from ..contract.model import ModelTask
 from ..contract.request import Request
@@ -70,7 +72,8 @@ class Handoff(Stateful):
 
     @property
     def request(self) -> Request:
-        return Request.model_validate_json(self.record.request)
+        # `model_validate_json` would keep every other thread waiting several times as long.
+        return Request.model_validate(from_json(self.record.request))
 
     @property
     def task(self) -> ModelTask:

@@ -7,9 +7,10 @@ from starlette.requests import Request
 from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
+from ...engine.lifecycle.collector import room_for
 from ..tools import IntentTools
 from .endpoint import Endpoint, running_endpoint
-from .exchange import Refusal, read_whole
+from .exchange import Refusal, count_brackets, read_whole
 from .guard import Guard
 from .settings import HttpSettings
 
@@ -55,4 +56,5 @@ class HttpApp:
         exchange = await read_whole(request)
         if self._endpoint is None:
             raise Refusal(503, "The MCP app is not running. The application that mounts it must run its `lifespan`.")
-        await self._endpoint.serve(exchange, send)
+        with room_for(count_brackets(exchange.body)):
+            await self._endpoint.serve(exchange, send)

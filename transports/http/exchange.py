@@ -16,6 +16,8 @@ from ...engine.contract.config import MIB
 
 MAX_BODY_BYTES = 4 * MIB
 BODY_SECONDS = 60
+# Decoding a body is one step that nothing can interrupt. A context of 1 MiB has fewer, even if it is all brackets.
+MAX_BRACKETS = 600_000
 
 
 class Refusal(Exception):
@@ -79,6 +81,13 @@ async def read_whole(request: Request) -> Exchange:
     except (TimeoutError, ClientDisconnect):
         raise Refusal(408, f"The body did not arrive in {BODY_SECONDS} seconds.", {"Connection": "close"}) from None
     return Exchange(request, bytes(body))
+
+
+def count_brackets(body: bytes) -> int:
+    """The most arrays and objects that the body can hold. Refuses too many."""
+    if (brackets := body.count(b"[") + body.count(b"{")) > MAX_BRACKETS:
+        raise Refusal(413, f"The body has over {MAX_BRACKETS:,} opening brackets. Send fewer arrays and objects.")
+    return brackets
 
 
 def _check_size(size: int) -> None:
