@@ -22,7 +22,8 @@ _LENGTH, _SESSION = re.compile(rb"content-length: (\d+)"), re.compile(rb"mcp-ses
 
 
 class RawClient(ABC):
-    def __init__(self) -> None:
+    def __init__(self, version: str) -> None:
+        self._version = version
         self._ids = count(1)
 
     @abstractmethod
@@ -30,9 +31,12 @@ class RawClient(ABC):
         """The reply, if the message is a request."""
 
     def request(self, method: str, params: Json) -> Json:
-        return {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}
+        meta = {"_meta": _SESSIONLESS_META} if self._version == SESSIONLESS else {}
+        return {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params | meta}
 
     async def initialize(self) -> None:
+        if self._version == SESSIONLESS:
+            return
         await self.ask("initialize", {"protocolVersion": WITH_SESSIONS, "capabilities": {}, "clientInfo": _WHO})
         await self.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
 
@@ -52,8 +56,8 @@ class RawClient(ABC):
 class StdioClient(RawClient):
     """It blocks while it waits, which is quicker than a trip through the event loop."""
 
-    def __init__(self, server: subprocess.Popen[bytes]) -> None:
-        super().__init__()
+    def __init__(self, server: subprocess.Popen[bytes], version: str) -> None:
+        super().__init__(version)
         self._server = server
 
     async def send(self, message: Json) -> bytes:
@@ -69,8 +73,8 @@ class HttpClient(RawClient):
     """One connection, and one session unless the protocol has none."""
 
     def __init__(self, port: int, version: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        super().__init__()
-        self._version, self._reader, self._writer = version, reader, writer
+        super().__init__(version)
+        self._reader, self._writer = reader, writer
         self._session = b""
         self._head = (
             f" /mcp HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nMCP-Protocol-Version: {version}\r\n"
@@ -80,8 +84,7 @@ class HttpClient(RawClient):
     @classmethod
     async def connect(cls, port: int, version: str = WITH_SESSIONS) -> Self:
         client = cls(port, version, *await asyncio.open_connection("127.0.0.1", port))
-        if version == WITH_SESSIONS:
-            await client.initialize()
+        await client.initialize()
         return client
 
     async def send(self, message: Json) -> bytes:
@@ -92,7 +95,6 @@ class HttpClient(RawClient):
         """Send without waiting for the reply."""
         headers = self._session
         if self._version == SESSIONLESS:
-            message["params"]["_meta"] = _SESSIONLESS_META
             headers = f"Mcp-Method: {message['method']}\r\nMcp-Name: {message['params']['name']}\r\n".encode()
         body = to_json(message)
         self._writer.write(b"POST%b%bContent-Length: %d\r\n\r\n%b" % (self._head, headers, len(body), body))

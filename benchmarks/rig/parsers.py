@@ -9,6 +9,7 @@ import asyncio
 import sys
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from pydantic import BaseModel
 
@@ -18,13 +19,39 @@ Parse = Callable[[str], Awaitable[str]]
 """From a message to its order id."""
 
 
-class Order(BaseModel):
-    """What the user wants done with an order."""
+class Constraint(BaseModel):
+    kind: str
+    quote: str
 
+
+class Value(BaseModel):
+    field: str
+    value: str
+    quote: str
+
+
+class Goal(BaseModel):
     quote: str
     goal: str
     action: str
-    prohibitions: list[str]
+    constraints: list[Constraint]
+    values: list[Value]
+
+
+class Reading(BaseModel):
+    """The least that holds the answer which we are given."""
+
+    kind: str
+    goals: list[Goal]
+
+    @property
+    def order_id(self) -> str:
+        return self.goals[0].values[0].value
+
+
+class OrderId(BaseModel):
+    """The one field alone: a peer's best case."""
+
     order_id: str
 
 
@@ -40,13 +67,13 @@ def with_intent_runtime(url: str) -> Parse:
     return parse
 
 
-def with_instructor(url: str) -> Parse:
+def with_instructor(url: str, model: type[Reading | OrderId] = Reading) -> Parse:
     import instructor
 
     client = instructor.from_provider("openai/m", async_client=True, base_url=url, api_key="none")
 
     async def parse(message: str) -> str:
-        return (await client.create(response_model=Order, messages=[{"role": "user", "content": message}])).order_id
+        return (await client.create(response_model=model, messages=[{"role": "user", "content": message}])).order_id
 
     return parse
 
@@ -56,7 +83,7 @@ def with_pydantic_ai(url: str) -> Parse:
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    agent = Agent(OpenAIChatModel("m", provider=OpenAIProvider(base_url=url, api_key="none")), output_type=Order)
+    agent = Agent(OpenAIChatModel("m", provider=OpenAIProvider(base_url=url, api_key="none")), output_type=Reading)
 
     async def parse(message: str) -> str:
         return (await agent.run(message)).output.order_id
@@ -64,7 +91,12 @@ def with_pydantic_ai(url: str) -> Parse:
     return parse
 
 
-PARSERS = {"intent-runtime": with_intent_runtime, "instructor": with_instructor, "pydantic-ai": with_pydantic_ai}
+PARSERS = {
+    "intent-runtime": with_intent_runtime,
+    "instructor": with_instructor,
+    "pydantic-ai": with_pydantic_ai,
+    "instructor, id alone": partial(with_instructor, model=OrderId),
+}
 
 
 async def main(name: str, url: str) -> None:

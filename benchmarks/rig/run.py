@@ -56,6 +56,8 @@ class Run(ExitStack):
         return [statistics.median(column) for column in zip(*samples[warm_up:], strict=True)]
 
 
-def time_ratio(what: str, ours: float, theirs: float, *, at_most: float) -> Finding:
-    figure = f"{ours / theirs:.2f}× ({ours * 1000:.2f} ms to {theirs * 1000:.2f} ms); at most {at_most}×"
-    return Finding(what, figure, ours / theirs <= at_most)
+def time_ratio(what: str, ours: float, theirs: float, *, at_most: float | None = None) -> Finding:
+    figure = f"{ours / theirs:.2f}× ({ours * 1000:.2f} ms to {theirs * 1000:.2f} ms)"
+    if at_most is None:
+        return Finding(what, figure)
+    return Finding(what, f"{figure}; at most {at_most}×", ours / theirs <= at_most)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from . import order
-from .clients import StdioClient
+from .clients import WITH_SESSIONS, StdioClient
 from .run import Run
 
 _PATIENCE_SECONDS = 60
@@ -43,8 +43,8 @@ def log_file(run: Run) -> IO[str]:
     return run.enter_context((run.scratch / "servers.log").open("a"))
 
 
-async def over_stdio(run: Run, command: list[str]) -> StdioClient:
-    client = StdioClient(run.start(command, stderr=log_file(run)))
+async def over_stdio(run: Run, command: list[str], version: str = WITH_SESSIONS) -> StdioClient:
+    client = StdioClient(run.start(command, stderr=log_file(run)), version)
     await client.initialize()
     return client
 

@@ -1,4 +1,4 @@
-"""While one client sends the costliest requests that the limits let in, another makes small calls without a pause.
+"""While one client sends the costliest requests that the limits let in, another makes ordinary calls without a pause.
 
 The figure is the slowest of those calls, not a median. Cost follows the count of values, so each request is as many
 tiny ones as fit. The heavy client has a process of its own, so that its own JSON work delays no measurement.
@@ -11,8 +11,10 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
+from intent_runtime.transports.http.exchange import MAX_BRACKETS
+
 from ..rig import order, servers
-from ..rig.clients import HttpClient
+from ..rig.clients import SESSIONLESS, WITH_SESSIONS, HttpClient
 from ..rig.order import Json, RefusedError
 from ..rig.run import Finding, Run
 from ..rig.states import goal_id, state_of
@@ -20,6 +22,8 @@ from ..rig.states import goal_id, state_of
 ROUNDS, AT_MOST_MS = 10, 250
 MIB = 2**20
 _SPARE_BYTES = 1024
+# Enough to need a worker thread, which the heavy client competes for.
+ORDINARY_CONTEXT = {"history": ["字" * 1000] * 40}
 
 
 class Heavy(NamedTuple):
@@ -27,6 +31,7 @@ class Heavy(NamedTuple):
     candidate: Json
     outcome: str = "accepted"
     connections: int = 1
+    version: str = WITH_SESSIONS
 
 
 def _filling(item: object, size: int = MIB) -> list[object]:
@@ -55,31 +60,34 @@ def _edits() -> Heavy:
 
 
 def _candidate() -> Heavy:
-    return Heavy(
-        order.request(), {"kind": "statement", "facts": [order.value(order.ORDER_ID) | {"value": _filling(0)}]}
-    )
+    fact = order.value(order.ORDER_ID) | {"value": _filling(0)}
+    return Heavy(order.request(), {"kind": "statement", "facts": [fact]}, "RESOURCE_LIMIT")
 
 
-def _everything(connections: int = 1) -> Heavy:
+def _everything() -> Heavy:
     edits = _edits()
     request = edits.request | {"baseline": _full_state(MIB - 8 * 1024), "context": _context(0).request["context"]}
-    return Heavy(request, edits.candidate, connections=connections)
+    return Heavy(request, edits.candidate)
 
 
-def _body(item: object) -> Heavy:
-    return Heavy(order.request() | {"context": {"all": _filling(item, 4 * MIB)}}, {}, "RESOURCE_LIMIT")
+def _body(arrays: int, outcome: str) -> Heavy:
+    context = {"arrays": [[0]] * arrays, "zeros": _filling(0, 4 * MIB - len("[0],") * arrays)}
+    return Heavy(order.request() | {"context": context}, {}, outcome)
 
 
 LOADS: dict[str, Callable[[], Heavy]] = {
     "1 MiB baseline of tiny goals": _baseline,
     "1 MiB context of 0s": lambda: _context(0),
-    "1 MiB context of [0]s": lambda: _context([0]),
+    "1 MiB context of [[[[0]]]]s": lambda: _context([[[[0]]]]),
     "512 edits on a 60 KiB message": _edits,
     "1 MiB candidate of 0s": _candidate,
     "baseline, context and edits together": _everything,
-    "the same on 4 connections": lambda: _everything(4),
-    "4 MiB body of 0s": lambda: _body(0),
-    "4 MiB body of []s": lambda: _body([]),
+    "the same, on 4 connections": lambda: _everything()._replace(connections=4),
+    f"the same, on {SESSIONLESS}": lambda: _everything()._replace(version=SESSIONLESS),
+    f"the same, on {SESSIONLESS} and 4 connections": lambda: _everything()._replace(connections=4, version=SESSIONLESS),
+    "4 MiB body of 0s": lambda: _body(0, "RESOURCE_LIMIT"),
+    "4 MiB body with all the arrays allowed": lambda: _body(MAX_BRACKETS - 10, "RESOURCE_LIMIT"),
+    "4 MiB body with a million arrays": lambda: _body(10**6, "HTTP 413"),
 }
 
 
@@ -105,6 +113,7 @@ async def measure(run: Run) -> list[Finding]:
         heavy = pool.submit(_send, server.port, name, run.count(ROUNDS))
         while not heavy.done():
             await order.hand_off(other)
+            await order.hand_off(other, context=ORDINARY_CONTEXT)
         heavy.result()
         figure = f"another session's slowest call {other.slowest_ms:.0f} ms; at most {AT_MOST_MS} ms"
         findings.append(Finding(name, figure, other.slowest_ms <= AT_MOST_MS))
@@ -116,7 +125,7 @@ def _send(port: int, name: str, rounds: int) -> None:
     heavy = LOADS[name]()
 
     async def connection() -> None:
-        client = await HttpClient.connect(port)
+        client = await HttpClient.connect(port, heavy.version)
         for _ in range(0, rounds, heavy.connections):
             outcome = await _outcome(client, heavy)
             assert outcome == heavy.outcome, f"{name}: {outcome}"

@@ -1,4 +1,4 @@
-"""`parse` against a provider that answers at once, beside the peers extracting the same data into a flat model."""
+"""`parse` against a provider that answers at once, beside the peers extracting the very same answer."""
 
 import subprocess
 import sys
@@ -10,7 +10,7 @@ from ..rig import order
 from ..rig.canned import tool_call
 from ..rig.run import NO_PEERS, Finding, Run, time_ratio
 
-ROUNDS, PEERS = 1000, ("instructor", "pydantic-ai")
+ROUNDS, PEERS = 1000, ("instructor", "pydantic-ai", "instructor, id alone")
 
 
 async def measure(run: Run) -> list[Finding]:
@@ -22,16 +22,18 @@ async def measure(run: Run) -> list[Finding]:
     ours, *theirs = await run.medians(ROUNDS, *(partial(_seconds, each) for each in parsers))
     if not theirs:
         return [Finding("parse", f"{ours * 1000:.2f} ms"), Finding("the peers", NO_PEERS)]
-    return [time_ratio(f"parse to {name}'s", ours, each, at_most=1) for name, each in zip(PEERS, theirs, strict=True)]
+    *same_data, less_data = theirs
+    findings = [
+        time_ratio(f"parse to {name}'s", ours, each, at_most=1) for name, each in zip(PEERS, same_data, strict=False)
+    ]
+    return [*findings, time_ratio("parse to instructor's for the id alone", ours, less_data)]
 
 
 def _answer(request: Request) -> order.Json | Raw:
     if not (tools := request.body.get("tools")):
         return order.candidate()
-    goal = order.goal()
-    flat = {key: goal[key] for key in ("quote", "goal", "action")}
-    flat |= {"prohibitions": [each["quote"] for each in goal["constraints"]], "order_id": order.ORDER_ID}
-    return tool_call(tools[0]["function"]["name"], flat)
+    name = tools[0]["function"]["name"]
+    return tool_call(name, {"order_id": order.ORDER_ID} if name == "OrderId" else order.candidate())
 
 
 async def _seconds(parser: subprocess.Popen[bytes]) -> float:

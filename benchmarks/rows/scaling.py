@@ -57,7 +57,7 @@ async def measure(run: Run) -> list[Finding]:
     intent, findings = Intent(**order.SETTINGS), []
     for what, build, size in STEPS:
         works = [partial(_hand_off, intent, *build(each)) for each in (size, 10 * size)]
-        usual, large = await run.medians(ROUNDS, *(partial(_seconds, each) for each in works))
+        usual, large = await run.medians(ROUNDS, partial(_seconds, works[0], 10), partial(_seconds, works[1], 1))
         slower, bigger = large / usual, _peak_bytes(works[1]) / _peak_bytes(works[0])
         figure = f"time {slower:.1f}× ({large * 1000:.1f} ms), memory {bigger:.1f}×; at most {AT_MOST}×"
         findings.append(Finding(f"{size:,} to {10 * size:,} {what}", figure, max(slower, bigger) <= AT_MOST))
@@ -70,10 +70,12 @@ def _hand_off(intent: Intent, request: Json, candidate: Json) -> None:
     assert {each.status for each in handoff.accept(candidate).field_results} == {"present"}
 
 
-async def _seconds(work: Callable[[], None]) -> float:
+async def _seconds(work: Callable[[], None], times: int) -> float:
+    """The mean. Samples of equal length get their fair share of garbage collections, which a median would drop."""
     began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
+    for _ in range(times):
+        work()
+    return (time.perf_counter() - began) / times
 
 
 def _peak_bytes(work: Callable[[], None]) -> int:
