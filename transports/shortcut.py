@@ -6,7 +6,8 @@ What it adds is not needed here: such a call waits for nothing, so there is noth
 
 from typing import Any
 
-from mcp_types import RequestId
+from mcp.server.lowlevel import Server
+from mcp_types import SERVER_INFO_META_KEY, RequestId
 from opentelemetry import trace
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
@@ -28,10 +29,15 @@ def needs_the_sdk(tools: IntentTools) -> bool:
     return tools.mode != "host" or tools.identify is not None or traced
 
 
+def stamp_of(server: Server[Any]) -> dict[str, Any]:
+    """What protocol 2026-07-28 adds to every result."""
+    return {"resultType": "complete", "_meta": {SERVER_INFO_META_KEY: server.server_info_stamp}}
+
+
 async def reply_to(
-    request_id: RequestId, params: CallParams, tools: IntentTools, session: Session, **more: Any
+    request_id: RequestId, params: CallParams, tools: IntentTools, session: Session, stamp: dict[str, Any]
 ) -> bytes:
-    """The JSON-RPC response that the SDK would give. `more` is what the protocol adds to every result."""
+    """The JSON-RPC response that the SDK would give."""
     try:
         result = await tools.calls[params.name](Call(session, tools.instances, params.arguments))
     except Exception as cause:
@@ -39,4 +45,4 @@ async def reply_to(
     wire = result.model_dump(include={"content", "is_error"}, by_alias=True, exclude_none=True)
     if not result.is_error:
         wire["structuredContent"] = result.structured_content
-    return to_json({"jsonrpc": "2.0", "id": request_id, "result": wire | more})
+    return to_json({"jsonrpc": "2.0", "id": request_id, "result": wire | stamp})

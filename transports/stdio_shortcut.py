@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from mcp.server.context import ServerRequestContext
-from mcp_types import SERVER_INFO_META_KEY, JSONRPCRequest, RequestId
+from mcp_types import JSONRPCRequest, RequestId
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from ..engine.lifecycle.session import Session
-from .shortcut import CallParams, needs_the_sdk, reply_to
+from .shortcut import CallParams, needs_the_sdk, reply_to, stamp_of
 from .tools import IntentTools
 
 
@@ -36,12 +36,12 @@ class StdioShortcut:
 
     async def answer(self, request_id: RequestId, params: CallParams) -> bytes:
         with self._session.call():
-            return await reply_to(request_id, params, self._tools, self._session, **self._stamp)
+            return await reply_to(request_id, params, self._tools, self._session, self._stamp)
 
     def _note_admitted(self, context: ServerRequestContext[Any, Any]) -> Session:
         self._admitted = _claims((context.params or {}).get("_meta"))
         if context.protocol_version not in HANDSHAKE_PROTOCOL_VERSIONS:
-            self._stamp = {"resultType": "complete", "_meta": {SERVER_INFO_META_KEY: self.server.server_info_stamp}}
+            self._stamp = stamp_of(self.server)
         return self._session
 
 

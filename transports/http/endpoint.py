@@ -24,6 +24,7 @@ from ...engine.contract.errors import IntentError
 from ...engine.lifecycle.session import DEPARTURE_SECONDS, Session
 from ...engine.lifecycle.sessions import Sessions
 from ...engine.lifecycle.threads import on_this_loop
+from ..shortcut import stamp_of
 from ..tools import IntentTools
 from .exchange import MAX_BODY_BYTES, Exchange, Refusal, Reply
 from .shortcut import answer_directly
@@ -47,10 +48,13 @@ class _Link:
 
 
 class Endpoint:
-    def __init__(self, tools: IntentTools, sessions: Sessions, sdk: ASGIApp, tasks: TaskGroup) -> None:
+    def __init__(
+        self, tools: IntentTools, sessions: Sessions, sdk: StreamableHTTPSessionManager, tasks: TaskGroup
+    ) -> None:
         self._tools = tools
         self._sessions = sessions
-        self._sdk = sdk
+        self._sdk = sdk.handle_request
+        self._stamp = stamp_of(sdk.app)
         self._tasks = tasks
         self._links: dict[str, _Link] = {}
 
@@ -59,8 +63,9 @@ class Endpoint:
         version = request.headers.get("mcp-protocol-version")
         # The SDK tells the eras apart by this same test. In the newer one, a session id proves nothing.
         if version is not None and version not in HANDSHAKE_PROTOCOL_VERSIONS:
-            with _reported(request, self._sessions.pool):
-                reply = await exchange.answer_from(self._sdk)
+            with _reported(request, pool := self._sessions.pool):
+                direct = await answer_directly(exchange, self._tools, pool, self._stamp)
+                reply = direct or await exchange.answer_from(self._sdk)
         elif (sdk_id := request.headers.get(MCP_SESSION_ID_HEADER)) is None:
             reply = await self._initialize(exchange)
         elif (link := self._links.get(sdk_id)) is None:
@@ -151,7 +156,7 @@ async def running_endpoint(tools: IntentTools) -> AsyncGenerator[Endpoint]:
     async with sdk.run(), anyio.create_task_group() as tasks:
         tasks.start_soon(_sweep, sessions)
         try:
-            yield Endpoint(tools, sessions, sdk.handle_request, tasks)
+            yield Endpoint(tools, sessions, sdk, tasks)
         finally:
             sessions.stop()
             tools.sessions.stop()
