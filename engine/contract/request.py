@@ -92,6 +92,8 @@ def read_request(arguments: Mapping[str, object], limits: Limits) -> Request:
     plain = {key: _copy(key, value, limits) for key, value in arguments.items() if value is not None}
     if (size := json_size(plain)) > limits.max_request_bytes:
         raise over_limit("The request", "maxRequestBytes", limits.max_request_bytes, size, "bytes", "input")
+    if isinstance(baseline := plain.get("baseline"), dict) and "effective" in baseline:
+        raise error_at("INPUT_INVALID", "input", "/baseline", "is a whole result; give only its `effective`")
     try:
         request = Request.model_validate(plain, by_name=False)
     except ValidationError as error:

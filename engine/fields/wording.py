@@ -30,6 +30,10 @@ _BREACHES = {
     "maxLength": ("longer than the maximum length of {}", "超过最大长度 {}"),
     "pattern": ("not matching the pattern {}", "不匹配模式 {}"),
     "format": ("not a valid {}", "不是有效的 {} 格式"),
+    "offset": (
+        "not a valid {}, which needs seconds and a UTC offset",
+        "不是有效的 {} 格式（须带秒数和时区偏移）",
+    ),
     "minItems": ("with fewer items than the minimum of {}", "少于最少的 {} 项"),
     "maxItems": ("with more items than the maximum of {}", "超过最多的 {} 项"),
     "uniqueItems": ("with a repeated item", "含有重复项"),
@@ -130,25 +134,35 @@ class Wording:
 
     def ask_about(self, field: str, value: JsonValue, objection: Objection) -> str:
         """The question that gets past an objection."""
-        label, shown = self._label(field), _short(plain(value))
+        label, shown = self._label(field), _short(self._spoken(value))
         if objection.kind == "list" and isinstance(value, list) and len(value) > 1:
-            return self.say("ask one", label=label, choices=self._listed([plain(each) for each in value]))
+            return self.say("ask one", label=label, choices=self._listed([self._spoken(each) for each in value]))
         if objection.kind == "unsupported":
-            return self.say("ask to confirm", label=label, value=plain(value))
+            return self.say("ask to confirm", label=label, value=self._spoken(value))
         if objection.kind != "illegal" and (awaited := _awaited(objection)):
             asks = ("" if self.chinese else " ").join(map(self.ask_for, awaited[:_MOST_GROUNDS]))
             return self.say("ask first", label=label, value=shown, ask=asks)
         return self.say("ask again", label=label, value=shown, ask=self.ask_for(field))
 
     def ask_anew(self, field: str, value: JsonValue) -> str:
-        return self.say("ask anew", label=self._label(field), value=_short(plain(value)), ask=self.ask_for(field))
+        shown = _short(self._spoken(value))
+        return self.say("ask anew", label=self._label(field), value=shown, ask=self.ask_for(field))
+
+    def _spoken(self, value: JsonValue) -> str:
+        """A value in a question, whose reader knows no JSON."""
+        if value and isinstance(value, list):
+            return self.say("comma").join(map(self._spoken, value))
+        if value and isinstance(value, dict):
+            return "(" + self.say("comma").join(f"{key}: {self._spoken(part)}" for key, part in value.items()) + ")"
+        return plain(value)
 
     def _clause(self, field: str, value: JsonValue, ground: Ground) -> str:
         breach = ground.broken if isinstance(ground.broken, Breach) else Breach((), value, ground.broken, None)
         if isinstance(ground.broken, str) or breach.keyword not in _BREACHES:
             rule = self.say("other rule", keyword=breach.keyword)
         else:
-            rule = _BREACHES[breach.keyword][self.chinese].format(self._operand(breach))
+            needs_offset = breach.keyword == "format" and breach.operand in ("time", "date-time")
+            rule = _BREACHES["offset" if needs_offset else breach.keyword][self.chinese].format(self._operand(breach))
         place = field + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in breach.steps)
         clause = self.say("breach", place=place, value=_short(json_text(breach.part)), rule=rule)
         return self.say("beside", clause=clause, fields=self._listed(list(ground.beside))) if ground.beside else clause

@@ -24,6 +24,9 @@ class ScriptedExecutor:
         self.tasks.append(task)
         if not self.replies:
             message = "The ScriptedExecutor has no reply left. Give it one for each model call, corrections included."
+            if correction := task.input.get("correction"):
+                rules = ", ".join(dict.fromkeys(each["rule"] for each in correction["violations"]))
+                message += f" Its last was rejected ({rules}): tasks[-1].input['correction'] has the violations."
             raise IntentError("MODEL_REQUEST_FAILED", message, "model", retryable=False)
         reply = self.replies.popleft()
         if isinstance(reply, Exception):

@@ -17,8 +17,8 @@ KIND: request (new goal), amendment (changes or adds detail), answer (to a quest
 (no), withdrawal, statement (a fact, thanks; adds no goal), mixed (several), unclear.
 
 GOALS: one per thing to do or find out. More detail, or the same request with other values, edits that goal. \
-`parent`: the goal it is part of. `outputs`: all it should deliver. Keep values out of `goal` and `target`; if they \
-spell a value you replace, reword them.
+`action`: a name from semantics.actions if one fits. `parent`: the goal it is part of. `outputs`: all it should \
+deliver. Keep values out of `goal` and `target`; if they spell a value you replace, reword them.
 
 CONSTRAINTS: prohibition (must not), requirement (must), precondition (if), preference. Put one under its goal; at \
 the top level if it covers all goals or should outlive its goal (never, from now on). Add `text` if the quote is \
@@ -33,7 +33,7 @@ words is not guessing. Give even a value that breaks the schema. Skip unmentione
 fields. In place of `value`: `add` (signed amount or list item), or `state`: unknown (user is unsure), \
 not_applicable, removed, invalid (breaks its description). `at`: JSON Pointer to one part of the value in state. To \
 adopt an option or guess from context.previousIssues, kind must be answer; quote the message on the goal and the \
-option on the value.
+option on the value (with no field for it, reword the goal).
 
 RELATIONS: from is `before` to; from `depends_on` to; conditional: `to` hangs on `condition`.
 

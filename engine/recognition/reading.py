@@ -35,7 +35,9 @@ def candidate_text(candidate: object) -> str:
             return json.dumps(candidate, ensure_ascii=False)
     except (TypeError, ValueError, RecursionError):
         pass
-    raise error_at("INPUT_INVALID", "input", "/candidateText", "should be the model's answer: text, or a JSON object")
+    raise error_at(
+        "INPUT_INVALID", "input", "/candidateText", "should be the model's answer: text, or a dict of JSON values"
+    )
 
 
 def read_candidate(text: str, limits: Limits) -> Candidate:

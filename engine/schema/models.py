@@ -24,7 +24,7 @@ class _LostRuleError(Exception):
 class _Faithful(GenerateJsonSchema):
     def generate_inner(self, schema: Any) -> JsonSchemaValue:
         if schema["type"] in _FUNCTIONS and not _is_stated(schema):
-            raise _LostRuleError("a validator function")
+            raise _LostRuleError(f"a validator function{_named(schema['function']['function'])}")
         if schema["type"] in _MOMENTS and any(rule in schema for rule in _MOMENT_RULES):
             raise _LostRuleError("a bound on a date or time")
         return super().generate_inner(schema)
@@ -46,6 +46,11 @@ class _Faithful(GenerateJsonSchema):
         """Pydantic warns of defaults that it cannot write, and a default never fills a value here."""
 
 
+def _named(function: object) -> str:
+    name = getattr(function, "__qualname__", None)
+    return f" ({name.rpartition('<locals>.')[2]})" if name else ""
+
+
 def _is_stated(schema: Any) -> bool:
     """Whether a function is pydantic's own, behind a type or constraint that it also writes into the JSON Schema."""
     function = schema["function"]["function"]
@@ -59,7 +64,7 @@ def model_document(model: type[BaseModel], root: str) -> Node:
     try:
         return {"$schema": DRAFT_2020} | model.model_json_schema(schema_generator=_Faithful)
     except _LostRuleError as lost:
-        advice = "state the rule with Field(...) or json_schema_extra, or check it after parsing"
+        advice = "use a rule that it can, such as a pattern or a numeric bound, or check this one after parsing"
         raise unsupported(root, f"has {lost}, which JSON Schema cannot express; {advice}") from None
     except (PydanticUserError, PydanticUndefinedAnnotation) as error:
         raise unsupported(root, f"has no JSON Schema: {error.message.splitlines()[0].rstrip('.')}") from None

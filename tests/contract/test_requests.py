@@ -31,6 +31,7 @@ def nested(depth):
         ("x", {"reference_time": "2026-03-01"}, "/referenceTime"),
         ("x", {"reference_time": datetime(2026, 3, 1)}, "/referenceTime"),
         ("x", {"output": {"evidence": 1}}, "/output/evidence"),
+        ("x", {"baseline": turn("x", STATEMENT)}, "/baseline"),
         ("x", {"done": ["i-1"]}, "/done/0"),
     ],
     ids=lambda _: "",

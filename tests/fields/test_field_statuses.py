@@ -278,3 +278,11 @@ def test_the_work_of_a_turn_is_limited_across_its_goals():
         for _ in range(512):
             turn(schema, {"f0": False}, dict.fromkeys(FLAGS, True), effort=effort)
     assert (raised.value.code, raised.value.details.limit) == ("RESOURCE_LIMIT", "maxValidationChecks")
+
+
+def test_a_question_shows_no_json_and_a_local_time_is_told_what_it_lacks():
+    schema = on(guests={"type": "array"}, at={"type": "string", "format": "time"})
+    guests, at = turn(schema, {"guests": said([{"name": "Ann"}, {"age": 8}], supported=False), "at": "19:00:00"}).issues
+    assert guests.questions[0].question == "Should guests be (name: Ann), (age: 8)?"
+    assert guests.candidates[0].description == '[{"name":"Ann"},{"age":8}]'
+    assert at.message == 'at is "19:00:00", not a valid time, which needs seconds and a UTC offset.'

@@ -77,6 +77,7 @@ async def test_parse_says_what_it_lacks():
         async def generate(self, task):
             return "{}"
 
+    assert "rejected (STRUCTURE)" in (await failure(Intent(executor=ScriptedExecutor(["{"])).parse("x"))).message
     assert (await failure(Intent().parse("x"))).code == "EXECUTOR_NOT_CONFIGURED"
     assert "return ModelReply" in (await failure(Intent(executor=Careless()).parse("x"))).message
 

@@ -44,7 +44,7 @@ class _Commands(click.Group):
             raise click.ClickException(printable_lines(str(error))) from None
         except click.UsageError as error:
             # Click repeats a stray argument as it came, and that may be part of a message.
-            raise click.UsageError(printable_lines(error.format_message()), error.ctx) from None
+            raise click.UsageError(printable_lines(error.format_message().replace("\n\t", " ")), error.ctx) from None
         except BrokenPipeError:
             raise  # The reader has all that it wants, as `head` does. Click ends quietly.
         except OSError as error:

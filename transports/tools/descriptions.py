@@ -11,6 +11,9 @@ from ...engine.lifecycle.intent import Intent
 _MAX_FIELDS_LISTED = 200
 
 _PURPOSE = "Turn the user's message into checked, structured intent: goals, prohibitions and exact field values."
+_LATER = """\
+Give `fields` again on every turn: a new value for a field that is not selected is not stored. Give the ids of the \
+goals that you have carried out as `done`; they leave the state with their own constraints, and global ones stay."""
 _READING = """\
 In the result, `effective` holds the goals, values and constraints now in force, `turn` what this message changed, \
 and `issues` what to ask the user. Keep to every prohibition. A recognised goal is no permission to act."""
@@ -23,7 +26,7 @@ It returns a task for you, not the result. Follow the task's `instructions` on i
 that fits its `outputSchema`, and send that to {{prefix}}intent_accept.
 
 For each later message of the conversation, give the `requestId` of the last accepted turn as `previous`: the server \
-then carries the state, so never retype it. Give the ids of the goals that you have carried out as `done`."""
+then carries the state, so never retype it. {_LATER}"""
 
 ACCEPT = f"""\
 Step 2 of 2: submit your answer to a task from {{prefix}}intent_prepare. The server checks it against the user's own \
@@ -42,8 +45,8 @@ PARSE = f"""\
 {_PURPOSE} Give the message as `input`, exactly as written, and the business fields to extract as `fields`. The \
 server's own model reads it.
 
-For each later message of the conversation, give the last result's `effective`, unchanged, as `baseline`. Give the \
-ids of the goals that you have carried out as `done`.
+For each later message of the conversation, give the last result's `effective`, unchanged, as `baseline`. \
+{_LATER}
 
 {_READING}"""
 

@@ -33,7 +33,7 @@ _MESSAGE = {"input": _of("string", "The user's message, exactly as written: not 
 _PREVIOUS = {"previous": _of("string", "The requestId of the last accepted turn. Leave it out on the first.")}
 _OPTIONS = {
     "fields": {
-        "description": 'The names of the business fields to extract, or "all". None by default.',
+        "description": 'The names of the business fields to extract, or "all". Needed on every turn.',
         "anyOf": [_of("array", items=_TEXT), _of("string", enum=["all"])],
     },
     "done": _of("array", "The ids of goals that have been carried out. They leave the state.", items=_TEXT),
