@@ -8,7 +8,8 @@ import pytest
 from loopback import MESSAGE, NEW, OLD, HeldModel, Peer, Site, connect, half_sent, hello, look_up_order, rpc, until
 
 from intent_runtime.transports.http import exchange
-from intent_runtime.transports.http.exchange import MAX_BODY_BYTES, MAX_BRACKETS
+from intent_runtime.transports.http.exchange import MAX_BRACKETS
+from intent_runtime.transports.jsonrpc import MAX_MESSAGE_BYTES
 
 pytestmark = pytest.mark.anyio
 
@@ -20,6 +21,7 @@ MALFORMED = [
     b"\xff\xfe",
     b'{"id": 1}',
     b"[" * 100_000,
+    b'{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"a": 1, "a": 2}}',
     b'{"id": "\\ud800", "method": "ping"}',
 ]
 
@@ -60,17 +62,17 @@ async def test_a_failed_opening_takes_no_slot_and_gets_no_id():
 async def test_a_body_may_be_4_mib_and_no_more():
     async def chunks():
         for _ in range(5):
-            yield b" " * (MAX_BODY_BYTES // 4)
+            yield b" " * (MAX_MESSAGE_BYTES // 4)
 
     site = Site()
     async with site.running() as http:
         body = json.dumps(hello()).encode()
-        assert (await http.post("/mcp", content=body.ljust(MAX_BODY_BYTES + 1))).status_code == 413
+        assert (await http.post("/mcp", content=body.ljust(MAX_MESSAGE_BYTES + 1))).status_code == 413
         assert (await http.post("/mcp", content=chunks())).status_code == 413
         async with half_sent(http, b"", 10**12) as connection:
             assert b" 413 " in await connection.receive()
         assert site.sessions.count == 0
-        assert (await http.post("/mcp", content=body.ljust(MAX_BODY_BYTES))).status_code == 200
+        assert (await http.post("/mcp", content=body.ljust(MAX_MESSAGE_BYTES))).status_code == 200
 
 
 async def test_a_body_of_too_many_arrays_is_refused_and_the_collector_is_left_as_it_was():

@@ -57,4 +57,5 @@ class HttpApp:
         if self._endpoint is None:
             raise Refusal(503, "The MCP app is not running. The application that mounts it must run its `lifespan`.")
         with room_for(count_brackets(exchange.body)):
+            exchange.decode()
             await self._endpoint.serve(exchange, send)

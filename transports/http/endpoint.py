@@ -24,9 +24,10 @@ from ...engine.contract.errors import IntentError
 from ...engine.lifecycle.session import DEPARTURE_SECONDS, Session
 from ...engine.lifecycle.sessions import Sessions
 from ...engine.lifecycle.threads import on_this_loop
+from ..jsonrpc import MAX_MESSAGE_BYTES
 from ..shortcut import stamp_of
 from ..tools import IntentTools
-from .exchange import MAX_BODY_BYTES, Exchange, Refusal, Reply
+from .exchange import Exchange, Refusal, Reply
 from .shortcut import answer_directly
 
 SWEEP_SECONDS = 1.0
@@ -115,7 +116,7 @@ class Endpoint:
         with _reported(exchange.request, link.session):
             if direct := await answer_directly(exchange, self._tools, link.session):
                 return direct
-            with _sole_use_of_id(exchange.body, link.in_flight):
+            with _sole_use_of_id(exchange.document, link.in_flight):
                 reply = await exchange.answer_from(self._sdk)
         if reply.status == 500 and link.session.state != "open":
             raise _gone()
@@ -147,7 +148,7 @@ async def running_endpoint(tools: IntentTools) -> AsyncGenerator[Endpoint]:
         # It is faster than events, and the Python client refuses an event over 1 MiB.
         json_response=True,
         json_cancel_on_disconnect=True,
-        max_request_body_size=MAX_BODY_BYTES,
+        max_request_body_size=MAX_MESSAGE_BYTES,
         session_idle_timeout=None,
         max_sessions=None,
     )
@@ -187,11 +188,11 @@ def _reported(request: Request, session: Session) -> Generator[None]:
 
 
 @contextmanager
-def _sole_use_of_id(body: bytes, in_flight: set[str]) -> Generator[None]:
+def _sole_use_of_id(document: object, in_flight: set[str]) -> Generator[None]:
     """Given an id twice, the SDK hands one call the other's answer, and leaves the other waiting for ever."""
     ids: set[str] = set()
     with suppress(ValidationError):  # The SDK says what is wrong with it.
-        if (request_id := _Envelope.model_validate_json(body).id) is not None:
+        if (request_id := _Envelope.model_validate(document).id) is not None:
             ids.add(str(request_id))
     if ids & in_flight:
         raise Refusal(409, "A request with this JSON-RPC id is still running. Give each request an id of its own.")

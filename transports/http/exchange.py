@@ -5,16 +5,18 @@ So a slow or vanished client can hold up only its own connection, never a sessio
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import anyio
+import jiter
 from mcp_types import INTERNAL_ERROR, INVALID_REQUEST
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...engine.contract.config import MIB
+from ..jsonrpc import MAX_MESSAGE_BYTES
 
-MAX_BODY_BYTES = 4 * MIB
 BODY_SECONDS = 60
 # Decoding a body is one step that nothing can interrupt. A context of 1 MiB has fewer, even if it is all brackets.
 MAX_BRACKETS = 600_000
@@ -35,7 +37,17 @@ class Exchange:
 
     request: Request
     body: bytes
+    document: Any = None
+    """The body as JSON, once `decode` has been called. None if it is not JSON: the SDK says what is wrong with it."""
     _replayed: bool = False
+
+    def decode(self) -> None:
+        """Refuses a repeated key. The SDK would keep the last, and so could lose a baseline's constraints unseen."""
+        try:
+            self.document = jiter.from_json(self.body, catch_duplicate_keys=True)
+        except ValueError as fault:
+            if str(fault).startswith("Detected duplicate key"):
+                raise Refusal(400, "The message repeats a key in one object.") from None
 
     async def receive(self) -> Message:
         """The body once more, for the SDK, and then whatever the connection says."""
@@ -91,5 +103,5 @@ def count_brackets(body: bytes) -> int:
 
 
 def _check_size(size: int) -> None:
-    if size > MAX_BODY_BYTES:
-        raise Refusal(413, f"The body is over {MAX_BODY_BYTES // MIB} MiB. Send a smaller context or baseline.")
+    if size > MAX_MESSAGE_BYTES:
+        raise Refusal(413, f"The body is over {MAX_MESSAGE_BYTES // MIB} MiB. Send a smaller context or baseline.")

@@ -6,7 +6,6 @@ from mcp.server.streamable_http import MCP_SESSION_ID_HEADER, check_accept_heade
 from mcp.shared.inbound import InboundModernRoute, classify_inbound_request, find_duplicated_routing_header
 from mcp_types.methods import validate_client_request
 from pydantic import BaseModel
-from pydantic_core import from_json
 from starlette.datastructures import Headers
 from starlette.responses import Response
 
@@ -42,11 +41,10 @@ def _tool_call_in(exchange: Exchange, *, sessionless: bool) -> _ToolCall | None:
     if not (request.method == "POST" and sends_json and accepts_json):
         return None
     try:
-        # `model_validate_json` would build the arguments twice.
-        message = _ToolCall.model_validate(document := from_json(exchange.body))
+        message = _ToolCall.model_validate(exchange.document)
     except ValueError:
         return None
-    return message if not sessionless or _is_routable(document, request.headers) else None
+    return message if not sessionless or _is_routable(exchange.document, request.headers) else None
 
 
 def _is_routable(document: dict[str, Any], headers: Headers) -> bool:
