@@ -59,7 +59,9 @@ class _Server(uvicorn.Server):
     async def on_tick(self, counter: int) -> bool:
         # A few objects can hold megabytes, so garbage is also collected by the clock: all of it once a minute.
         seconds, between = divmod(counter, _TICKS_A_SECOND)
-        if not between:
+        # More new objects than the threshold allows are a large request's, and searching them would hold up the others.
+        large_request = gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS
+        if not between and not (large_request and seconds % 60):
             gc.collect(1 if seconds % 60 else 2)
         return await super().on_tick(counter)
 

@@ -78,6 +78,8 @@ def failure(cause: Exception) -> CallToolResult:
     if not isinstance(cause, IntentError):
         cause = internal_fault(cause)
         _log.error(cause.message)
+    # One from a worker thread is in a cycle with its frames, which would keep the arguments until a collection.
+    cause.__traceback__ = None
     return CallToolResult(content=[TextContent(text=json_text({"error": cause.to_dict()}))], is_error=True)
 
 
