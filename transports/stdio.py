@@ -109,7 +109,8 @@ class _Replies:
         self._settled.release()
 
     def _write(self, stdout: BinaryIO, on_broken: Callable[[], None]) -> None:
-        with suppress(OSError):
+        # Closed here if it breaks, or Python 3.13 would report what is left in its buffer at exit.
+        with suppress(OSError), stdout:
             while True:
                 line, answers = self._queue.get()
                 stdout.write(line)
