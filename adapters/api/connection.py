@@ -31,6 +31,7 @@ class Connection:
             api_key="unused",
             base_url=settings.base_url,
             max_retries=0,
+            timeout=openai.Timeout(SILENCE_SECONDS, connect=_CONNECT_SECONDS),
             http_client=cast(Any, _GuardedClient(settings)),
         )
 
@@ -47,13 +48,8 @@ class _GuardedClient(httpx.AsyncClient):
     def __init__(self, settings: Settings) -> None:
         super().__init__(transport=httpx.AsyncBaseTransport())  # Never used: the pool does the sending.
         self._pool = Pool(settings)
-        self._own_headers = httpx.Headers(_headers(settings))
-        self._timeouts = {"timeout": httpx.Timeout(SILENCE_SECONDS, connect=_CONNECT_SECONDS).as_dict()}
+        self._own_headers = _headers(settings)
         self._max_bytes = settings.max_response_bytes
-
-    def build_request(self, method: str, url: Any, *, content: Any = None, **_: Any) -> httpx.Request:
-        """Without headers: to merge those of `openai`, only to drop them, would take a tenth of a parse."""
-        return httpx.Request(method, url, stream=httpx.ByteStream(content))
 
     async def send(self, request: httpx.Request, **_: Any) -> httpx.Response:
         status, body = await self._exchange(request)
@@ -68,7 +64,7 @@ class _GuardedClient(httpx.AsyncClient):
 
     async def _exchange(self, theirs: httpx.Request) -> tuple[int, bytes]:
         ours = httpx.Request(
-            "POST", theirs.url, headers=self._own_headers, content=await theirs.aread(), extensions=self._timeouts
+            "POST", theirs.url, headers=self._own_headers, content=theirs.content, extensions=theirs.extensions
         )
         try:
             async with self._pool.lane() as lane, aclosing(await lane.send(ours)) as response:
