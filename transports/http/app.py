@@ -10,7 +10,7 @@ from starlette.types import Receive, Scope, Send
 from ...engine.lifecycle.collector import room_for
 from ..tools import IntentTools
 from .endpoint import Endpoint, running_endpoint
-from .exchange import Refusal, count_brackets, read_whole
+from .exchange import Exchange, Refusal, count_brackets, decode, read_whole
 from .guard import Guard
 from .settings import HttpSettings
 
@@ -53,9 +53,9 @@ class HttpApp:
         self._guard.check(request)
         if self._path not in (None, request.scope["path"]):
             raise Refusal(404, f"Nothing is served here. The MCP endpoint is {self._path}.")
-        exchange = await read_whole(request)
+        body = await read_whole(request)
         if self._endpoint is None:
             raise Refusal(503, "The MCP app is not running. The application that mounts it must run its `lifespan`.")
-        with room_for(count_brackets(exchange.body)):
-            exchange.decode()
-            await self._endpoint.serve(exchange, send)
+        with room_for(count_brackets(body)):
+            # No name holds the decoded body, so it is freed before the collector could search it.
+            await self._endpoint.serve(Exchange(request, body, decode(body)), send)

@@ -38,16 +38,8 @@ class Exchange:
     request: Request
     body: bytes
     document: Any = None
-    """The body as JSON, once `decode` has been called. None if it is not JSON: the SDK says what is wrong with it."""
+    """The body as JSON. None if it is not JSON: the SDK says what is wrong with it."""
     _replayed: bool = False
-
-    def decode(self) -> None:
-        """Refuses a repeated key. The SDK would keep the last, and so could lose a baseline's constraints unseen."""
-        try:
-            self.document = jiter.from_json(self.body, catch_duplicate_keys=True)
-        except ValueError as fault:
-            if str(fault).startswith("Detected duplicate key"):
-                raise Refusal(400, "The message repeats a key in one object.") from None
 
     async def receive(self) -> Message:
         """The body once more, for the SDK, and then whatever the connection says."""
@@ -81,7 +73,7 @@ class Reply:
         await send({"type": "http.response.body", "body": self.body})
 
 
-async def read_whole(request: Request) -> Exchange:
+async def read_whole(request: Request) -> bytes:
     declared = request.headers.get("content-length", "")
     _check_size(int(declared) if declared.isdecimal() else 0)
     body = bytearray()
@@ -92,7 +84,17 @@ async def read_whole(request: Request) -> Exchange:
                 _check_size(len(body))
     except (TimeoutError, ClientDisconnect):
         raise Refusal(408, f"The body did not arrive in {BODY_SECONDS} seconds.", {"Connection": "close"}) from None
-    return Exchange(request, bytes(body))
+    return bytes(body)
+
+
+def decode(body: bytes) -> Any:
+    """Refuses a repeated key. The SDK would keep the last, and so could lose a baseline's constraints unseen."""
+    try:
+        return jiter.from_json(body, catch_duplicate_keys=True)
+    except ValueError as fault:
+        if str(fault).startswith("Detected duplicate key"):
+            raise Refusal(400, "The message repeats a key in one object.") from None
+        return None
 
 
 def count_brackets(body: bytes) -> int:
