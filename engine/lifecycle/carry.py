@@ -8,6 +8,7 @@ from typing import Literal, cast
 
 from pydantic import JsonValue
 
+from ..contract.config import Limits
 from ..contract.plain import json_size, same_json
 from ..contract.request import Request
 from ..contract.result import IntentResult
@@ -46,7 +47,7 @@ def with_messages(carried: JsonObject, role: Literal["user", "assistant"], texts
     return {**others, "previousMessages": kept} if kept else others
 
 
-def fitted(carried: JsonObject, max_context_bytes: int) -> JsonObject:
+def _fitted(carried: JsonObject, max_context_bytes: int) -> JsonObject:
     """`carried`, with room left for the caller's own context. Past the limit, it would refuse every later turn.
 
     The facts stay whole. Each of the three lists gets a quarter of the rest.
@@ -61,8 +62,11 @@ def fitted(carried: JsonObject, max_context_bytes: int) -> JsonObject:
     return facts | {key: part for key, part in lists.items() if part}
 
 
-def continued(arguments: Mapping[str, object], baseline: object, carried: JsonObject) -> dict[str, object]:
+def continued(
+    arguments: Mapping[str, object], baseline: object, carried: JsonObject, limits: Limits
+) -> dict[str, object]:
     """A request's arguments, on top of an earlier turn. The caller's own context keys win."""
+    carried = _fitted(carried, limits.max_context_bytes)
     context = arguments.get("context")
     if context is None:
         context = carried or None

@@ -17,7 +17,7 @@ from ..contract.shape import error_at
 from ..contract.snapshot import Snapshot
 from ..contract.wire import JsonObject
 from . import endings
-from .carry import carry, continued, fitted, with_messages
+from .carry import carry, continued, with_messages
 from .handoff import Handoff
 from .intent import Intent
 from .machine import Transition
@@ -155,8 +155,8 @@ class Conversation:
         """The request on top of the state. The `replies` before it move into what is carried, whatever comes of it."""
         self._carried = with_messages(self._carried, "assistant", replies)
         replies.clear()
-        carried = fitted(self._carried, self.intent.config.limits.max_context_bytes)
-        arguments = continued(alone.to_dict(), self.last and self.last.effective, carried)
+        baseline = self.last and self.last.effective
+        arguments = continued(alone.to_dict(), baseline, self._carried, self.intent.config.limits)
         return self.intent.read({**arguments, "done": self._done or None})
 
     async def _run_until(self, wanted: Queued) -> IntentResult | IntentError:

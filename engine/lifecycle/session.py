@@ -11,7 +11,7 @@ from ..contract.request import Request
 from ..contract.result import IntentResult
 from ..contract.shape import error_at
 from . import endings
-from .carry import carry, continued, fitted
+from .carry import carry, continued
 from .handoff import CancelStatus, Handoff
 from .intent import Intent
 from .machine import Clock, Life, OnTransition, Stateful, Transition
@@ -166,8 +166,7 @@ class Session(Stateful):
             raise error_at("INPUT_INVALID", "input", "/previous", "stands in place of baseline; give only one of them")
         older = self._latest(intent, previous)
         result = IntentResult.model_validate_json(older.record.outcome)
-        carried = fitted(carry(older.request, result), intent.config.limits.max_context_bytes)
-        return continued(arguments, result.effective, carried)
+        return continued(arguments, result.effective, carry(older.request, result), intent.config.limits)
 
     def _admit(self, intent: Intent, handoff: Handoff, request: Request) -> None:
         self._require_open()

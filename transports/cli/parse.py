@@ -12,7 +12,7 @@ from ...engine.contract.request import Request
 from ...engine.contract.result import IntentResult
 from ...engine.contract.snapshot import Snapshot
 from ...engine.contract.wire import JsonObject
-from ...engine.lifecycle.carry import carry, continued, fitted
+from ...engine.lifecycle.carry import carry, continued
 from .instance import FILE
 from .recognising import Recognition, decoded, recognition_options, standard_input
 from .screen import Screen
@@ -31,8 +31,7 @@ def parse(text: str | None, baseline: Path | None, as_json: bool, **given: Any) 
     with recognition.intent() as intent:
         options: dict[str, Any] = {**recognition.options(intent)}
         if baseline:
-            state, carried = _earlier(baseline)
-            options = continued(options, state, fitted(carried, intent.config.limits.max_context_bytes))
+            options = continued(options, *_earlier(baseline), intent.config.limits)
         try:
             message = _piped(intent.config.limits.max_input_bytes) if text in (None, "-") else text
             with screen.waiting():
