@@ -13,14 +13,13 @@ _GOAL_KEYS = {"goal", "action", "target", "domain", "optional", "expected_output
 
 def changes_of(work: Work) -> list[Change]:
     """Additions, then modifications, then decisions. What only corrects history is left out."""
-    judged = {edit.goal_id for edit in work.goal_edits if edit.entry.understanding}
     changes: list[Change] = []
     for object_id, edit in work.edits.items():
         kind = work.after.kind_of(object_id)
         if kind is None or not edit.spoken:
             continue
         is_new = work.before.kind_of(object_id) is None
-        deltas = None if is_new else _deltas(work, object_id, edit, judged=object_id in judged)
+        deltas = None if is_new else _deltas(work, object_id, edit)
         if is_new or deltas:
             operation = "add" if is_new else "modify"
             changes.append(
@@ -37,10 +36,10 @@ def changes_of(work: Work) -> list[Change]:
     return changes + work.decided
 
 
-def _deltas(work: Work, object_id: str, edit: Edit, *, judged: bool) -> list[Delta]:
+def _deltas(work: Work, object_id: str, edit: Edit) -> list[Delta]:
     old, new = _parts(work.before, object_id), _parts(work.after, object_id)
     # An understanding that follows from the open questions is the engine's doing, not the user's.
-    left_out = edit.historical if judged else edit.historical | {"/understanding"}
+    left_out = edit.historical if object_id in work.judged else edit.historical | {"/understanding"}
     deltas: list[Delta] = []
     for path in old | new:
         if path in left_out or (path in old and path in new and same_json(old[path], new[path])):

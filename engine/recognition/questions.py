@@ -40,9 +40,8 @@ def settle_questions(work: Work) -> None:
     state = work.after
     state.questions = [text for text in state.questions if text not in work.resolved]
     if work.resolved and not state.questions:
-        judged = {edit.goal_id for edit in work.goal_edits if edit.entry.understanding}
         for goal in list(state.goals.values()):
-            if goal.understanding != "clear" and goal.id not in judged:
+            if goal.understanding != "clear" and goal.id not in work.judged:
                 state.update_goal(goal.id, understanding="clear")
     raised = [issue for issue in work.issues if issue.category != "data"]
     already = set(state.questions)

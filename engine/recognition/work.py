@@ -88,6 +88,11 @@ class Work:
         """The questions that were open before this turn, by their labels."""
         return {question_label(index): text for index, text in enumerate(self.before.questions)}
 
+    @cached_property
+    def judged(self) -> set[str | None]:
+        """The goals whose understanding the candidate sets itself. Read it only after the goals are edited."""
+        return {edit.goal_id for edit in self.goal_edits if edit.entry.understanding}
+
     def cite(self, quote: str | None, path: str) -> Citation | None:
         """Find the quote at `path` anywhere in the material. None if it is left out, or (a violation) not found."""
         citation = None if quote is None else self.material.cite(quote, path, self.violations)
