@@ -41,10 +41,6 @@ class Shelf:
     def open_count(self) -> int:
         return len(self._open)
 
-    @property
-    def finished_count(self) -> int:
-        return len(self._finished)
-
     def peek(self, request_id: str) -> Handoff | None:
         held = self._open.get(request_id) or self._finished.get(request_id)
         return held and held.handoff
