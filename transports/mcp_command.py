@@ -3,7 +3,6 @@
 Arguments are checked before the configuration is loaded, and that before the SDK, so a mistake is reported at once.
 """
 
-import gc
 import os
 import signal
 import sys
@@ -122,8 +121,6 @@ def _claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:
 
 
 def _run(serve: _Serve, config_path: Path | None, limits: SessionLimits, trace_path: Path | None) -> None:
-    # What is loaded now lives for good. Searching it for garbage would take a tenth of the start.
-    gc.disable()
     from ..adapters.config_file import load_config
 
     config = load_config(config_path)
@@ -148,8 +145,6 @@ def _run(serve: _Serve, config_path: Path | None, limits: SessionLimits, trace_p
             limits=limits,
             on_transition=on_transition,
         )
-        gc.freeze()
-        gc.enable()
         serve(tools)
 
 

@@ -19,8 +19,6 @@ from mcp_types import JSONRPCError, JSONRPCMessage, JSONRPCRequest, JSONRPCRespo
 
 from ..engine.lifecycle.threads import on_this_loop
 from .jsonrpc import EDGE_BYTES, MAX_MESSAGE_BYTES, UnreadableError, read_message, too_large
-from .shortcut import CallParams
-from .stdio_shortcut import StdioShortcut
 from .tools import IntentTools
 
 
@@ -31,19 +29,12 @@ def serve_stdio(tools: IntentTools, stdin: BinaryIO, stdout: BinaryIO) -> None:
 
 async def _serve(tools: IntentTools, stdin: BinaryIO, stdout: BinaryIO) -> None:
     session = tools.sessions.open(connected=True)
-    shortcut = StdioShortcut(tools, session)
+    server = tools.server(lambda _: session)
     to_server, incoming = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
     loop = asyncio.get_running_loop()
 
-    async def answer(request: JSONRPCRequest, params: CallParams) -> None:
-        replies.put_line(await shortcut.answer(request.id, params), answers=True)
-
     def pass_on(message: SessionMessage) -> None:
-        if serving.cancel_called:
-            return
-        if isinstance(request := message.message, JSONRPCRequest) and (params := shortcut.take(request)):
-            answering.create_task(answer(request, params))
-        else:
+        if not serving.cancel_called:
             to_server.send_nowait(message)
 
     def talk() -> None:
@@ -61,10 +52,8 @@ async def _serve(tools: IntentTools, stdin: BinaryIO, stdout: BinaryIO) -> None:
         for each in (signal.SIGINT, signal.SIGTERM):
             signal.signal(each, lambda _signal, _frame: stop())
         replies = _Replies(stdout, on_broken=stop)
-        # anyio's task group cannot be added to from a plain callback.
-        async with asyncio.TaskGroup() as answering:
-            Thread(target=talk, name="intent-runtime-stdin", daemon=True).start()
-            await shortcut.server.run(incoming, replies, shortcut.server.create_initialization_options())
+        Thread(target=talk, name="intent-runtime-stdin", daemon=True).start()
+        await server.run(incoming, replies, server.create_initialization_options())
     tools.sessions.stop()
 
 
@@ -88,10 +77,7 @@ class _Replies:
 
     def put(self, message: JSONRPCMessage) -> None:
         line = message.model_dump_json(by_alias=True, exclude_unset=True).encode()
-        self.put_line(line, answers=isinstance(message, JSONRPCResponse | JSONRPCError))
-
-    def put_line(self, line: bytes, *, answers: bool) -> None:
-        self._queue.put((line + b"\n", answers))
+        self._queue.put((line + b"\n", isinstance(message, JSONRPCResponse | JSONRPCError)))
 
     async def send(self, item: SessionMessage, /) -> None:
         self.put(item.message)

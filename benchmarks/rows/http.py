@@ -8,7 +8,7 @@ from ..rig import order, servers
 from ..rig.clients import HttpClient
 from ..rig.run import Finding, Run
 
-SESSIONS, HANDOFFS_EACH, ROUNDS, AT_LEAST = 128, 4, 30, 0.75
+SESSIONS, HANDOFFS_EACH, ROUNDS, AT_LEAST = 128, 4, 30, 0.6
 
 
 async def measure(run: Run) -> list[Finding]:

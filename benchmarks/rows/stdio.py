@@ -11,7 +11,7 @@ from ..rig import order, servers
 from ..rig.clients import SESSIONLESS, WITH_SESSIONS
 from ..rig.run import Finding, Run, time_ratio
 
-ROUNDS, AT_MOST = 2000, 1.3
+ROUNDS, AT_MOST = 2000, 1.8
 
 
 class SdkClient:

@@ -11,9 +11,8 @@ import anyio
 import anyio.to_thread
 from anyio.lowlevel import RunVar
 
-from ..contract.config import KIB, MIB
+from ..contract.config import KIB
 from ..recognition.setting import Setting
-from .collector import room_for
 
 _T = TypeVar("_T")
 
@@ -62,7 +61,4 @@ async def run_by_size(work: Callable[[], _T], size: int, setting: Setting | None
     rules = len(setting.schema.rules) if setting and setting.schema else 0
     if max(size, _LEAST_BYTES) * (1 + rules) <= _LIGHT:
         return work()
-    if size <= _HUGE:
-        return await _heavy_lane.run(work)
-    # A context of 1 MiB holds at most half as many arrays as bytes.
-    return await _huge_lane.run(room_for(MIB // 2)(work))
+    return await (_heavy_lane if size <= _HUGE else _huge_lane).run(work)

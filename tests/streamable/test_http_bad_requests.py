@@ -1,7 +1,6 @@
 """Each gets the right status, takes no slot and disturbs no session."""
 
 import asyncio
-import gc
 import json
 
 import pytest
@@ -75,14 +74,12 @@ async def test_a_body_may_be_4_mib_and_no_more():
         assert (await http.post("/mcp", content=body.ljust(MAX_MESSAGE_BYTES))).status_code == 200
 
 
-async def test_a_body_of_too_many_arrays_is_refused_and_the_collector_is_left_as_it_was():
-    thresholds = gc.get_threshold()
+async def test_a_body_of_too_many_arrays_is_refused():
     async with Site().running() as http:
         peer = await connect(http)
         for arrays, status in ((MAX_BRACKETS - 5, 200), (MAX_BRACKETS - 4, 413)):
             reply = await peer.send_call("intent_prepare", {"input": "a", "context": {"all": [[]] * arrays}})
             assert reply.status_code == status
-    assert gc.get_threshold() == thresholds
 
 
 async def test_a_half_sent_request_holds_neither_a_slot_nor_its_session():

@@ -26,7 +26,7 @@ from scenarios import INSTANCES, play_all
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
-from starlette.routing import Mount
+from starlette.routing import Mount, Route
 
 from intent_runtime import Intent
 from intent_runtime.engine.lifecycle.sessions import SessionLimits
@@ -251,3 +251,22 @@ async def test_stopping_closes_streams_sessions_and_handoffs(caplog):
     assert site.states("session") == ["closed", "closed"]
     assert site.states("handoff") == ["cancelled", "cancelled"]
     assert not [record for record in caplog.records if record.levelno >= logging.WARNING]
+
+
+async def test_a_signed_in_user_cannot_borrow_the_session_of_another():
+    app = http_app(Site().tools)
+
+    async def authenticate(request, call_next):
+        token = AccessToken(token="t", client_id="shop", scopes=[], subject=request.headers["x-user"])
+        request.scope["user"] = AuthenticatedUser(token)
+        return await call_next(request)
+
+    middleware = [Middleware(BaseHTTPMiddleware, dispatch=authenticate)]
+    async with running(Starlette(routes=[Route("/mcp", app)], middleware=middleware, lifespan=app.lifespan)) as http:
+        http.headers["x-user"] = "mei"
+        peer = await connect(http)
+        task = await look_up_order(peer.call)
+        http.headers["x-user"] = "eve"
+        reply = await peer.send_call("intent_prepare", {"input": "again", "previous": task["requestId"]})
+        assert reply.status_code == 404
+        assert "000123" not in reply.text

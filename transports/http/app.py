@@ -7,10 +7,9 @@ from starlette.requests import Request
 from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
-from ...engine.lifecycle.collector import room_for
 from ..tools import IntentTools
 from .endpoint import Endpoint, running_endpoint
-from .exchange import Exchange, Refusal, count_brackets, decode, read_whole
+from .exchange import Exchange, Refusal, decode, read_whole
 from .guard import Guard
 from .settings import HttpSettings
 
@@ -56,6 +55,4 @@ class HttpApp:
         body = await read_whole(request)
         if self._endpoint is None:
             raise Refusal(503, "The MCP app is not running. The application that mounts it must run its `lifespan`.")
-        with room_for(count_brackets(body)):
-            # No name holds the decoded body, so it is freed before the collector could search it.
-            await self._endpoint.serve(Exchange(request, body, decode(body)), send)
+        await self._endpoint.serve(Exchange(request, body, decode(body)), send)

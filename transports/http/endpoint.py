@@ -25,10 +25,8 @@ from ...engine.lifecycle.session import DEPARTURE_SECONDS, Session
 from ...engine.lifecycle.sessions import Sessions
 from ...engine.lifecycle.threads import on_this_loop
 from ..jsonrpc import MAX_MESSAGE_BYTES
-from ..shortcut import stamp_of
 from ..tools import IntentTools
 from .exchange import Exchange, Refusal, Reply
-from .shortcut import answer_directly
 
 SWEEP_SECONDS = 1.0
 
@@ -49,13 +47,9 @@ class _Link:
 
 
 class Endpoint:
-    def __init__(
-        self, tools: IntentTools, sessions: Sessions, sdk: StreamableHTTPSessionManager, tasks: TaskGroup
-    ) -> None:
-        self._tools = tools
+    def __init__(self, sessions: Sessions, sdk: StreamableHTTPSessionManager, tasks: TaskGroup) -> None:
         self._sessions = sessions
         self._sdk = sdk.handle_request
-        self._stamp = stamp_of(sdk.app)
         self._tasks = tasks
         self._links: dict[str, _Link] = {}
 
@@ -64,9 +58,8 @@ class Endpoint:
         version = request.headers.get("mcp-protocol-version")
         # The SDK tells the eras apart by this same test. In the newer one, a session id proves nothing.
         if version is not None and version not in HANDSHAKE_PROTOCOL_VERSIONS:
-            with _reported(request, pool := self._sessions.pool):
-                direct = await answer_directly(exchange, self._tools, pool, self._stamp)
-                reply = direct or await exchange.answer_from(self._sdk)
+            with _reported(request, self._sessions.pool):
+                reply = await exchange.answer_from(self._sdk)
         elif (sdk_id := request.headers.get(MCP_SESSION_ID_HEADER)) is None:
             reply = await self._initialize(exchange)
         elif (link := self._links.get(sdk_id)) is None:
@@ -113,11 +106,8 @@ class Endpoint:
         await Exchange(Request(scope), b"").answer_from(self._sdk)
 
     async def _call(self, exchange: Exchange, link: _Link) -> ASGIApp:
-        with _reported(exchange.request, link.session):
-            if direct := await answer_directly(exchange, self._tools, link.session):
-                return direct
-            with _sole_use_of_id(exchange.document, link.in_flight):
-                reply = await exchange.answer_from(self._sdk)
+        with _reported(exchange.request, link.session), _sole_use_of_id(exchange.document, link.in_flight):
+            reply = await exchange.answer_from(self._sdk)
         if reply.status == 500 and link.session.state != "open":
             raise _gone()
         if reply.status == 200 and exchange.request.method == "DELETE":
@@ -157,7 +147,7 @@ async def running_endpoint(tools: IntentTools) -> AsyncGenerator[Endpoint]:
     async with sdk.run(), anyio.create_task_group() as tasks:
         tasks.start_soon(_sweep, sessions)
         try:
-            yield Endpoint(tools, sessions, sdk, tasks)
+            yield Endpoint(sessions, sdk, tasks)
         finally:
             sessions.stop()
             tools.sessions.stop()

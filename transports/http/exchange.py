@@ -89,19 +89,14 @@ async def read_whole(request: Request) -> bytes:
 
 def decode(body: bytes) -> Any:
     """Refuses a repeated key. The SDK would keep the last, and so could lose a baseline's constraints unseen."""
+    if body.count(b"[") + body.count(b"{") > MAX_BRACKETS:
+        raise Refusal(413, f"The body has over {MAX_BRACKETS:,} opening brackets. Send fewer arrays and objects.")
     try:
         return jiter.from_json(body, catch_duplicate_keys=True)
     except ValueError as fault:
         if str(fault).startswith("Detected duplicate key"):
             raise Refusal(400, "The message repeats a key in one object.") from None
         return None
-
-
-def count_brackets(body: bytes) -> int:
-    """The most arrays and objects that the body can hold. Refuses too many."""
-    if (brackets := body.count(b"[") + body.count(b"{")) > MAX_BRACKETS:
-        raise Refusal(413, f"The body has over {MAX_BRACKETS:,} opening brackets. Send fewer arrays and objects.")
-    return brackets
 
 
 def _check_size(size: int) -> None:

@@ -1,6 +1,5 @@
 """Runs the app on uvicorn until a signal. It says once that it listens, and stopping is no failure."""
 
-import gc
 import logging
 import signal
 import socket
@@ -19,9 +18,6 @@ from .settings import HttpSettings
 GRACE_SECONDS = 5
 # Longer than clients and proxies keep an idle connection, so that we never close one as they reuse it.
 _KEEP_ALIVE_SECONDS = 75
-# Python looks for garbage after 700 new objects. With 128 calls in flight, those searches took a sixth of the time.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
-_TICKS_A_SECOND = 10
 
 
 def serve_http(tools: IntentTools, settings: HttpSettings) -> None:
@@ -53,17 +49,7 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         write_line(self._greeting)
-
-    async def on_tick(self, counter: int) -> bool:
-        # A few objects can hold megabytes, so garbage is also collected by the clock: all of it once a minute.
-        seconds, between = divmod(counter, _TICKS_A_SECOND)
-        # More new objects than the threshold allows are a large request's, and searching them would hold up the others.
-        large_request = gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS
-        if not between and not (large_request and seconds % 60):
-            gc.collect(1 if seconds % 60 else 2)
-        return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # It would print a traceback for each call that outlasts the grace. Those get their own log line.
