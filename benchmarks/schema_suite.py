@@ -18,12 +18,12 @@ from typing import Any
 from intent_runtime.engine.contract.config import Limits
 from intent_runtime.engine.contract.errors import IntentError
 from intent_runtime.engine.contract.ids import random_id
+from intent_runtime.engine.contract.proposal import Proposal
 from intent_runtime.engine.fields.check import check_fields
-from intent_runtime.engine.fields.effort import Effort
+from intent_runtime.engine.fields.check_budget import CheckBudget
 from intent_runtime.engine.schema.business import BusinessSchema, compile_schema
 from intent_runtime.engine.schema.dialect import DRAFT_7, DRAFT_2020
 from intent_runtime.engine.schema.keywords import Schema, descendants
-from intent_runtime.engine.values.proposal import Proposal
 
 DRAFTS = {"draft7": DRAFT_7, "draft2020-12": DRAFT_2020}
 MOST_REFUSED = 0.02
@@ -58,7 +58,7 @@ def is_held(schema: BusinessSchema, value: Any) -> bool:
         proposals={"v": Proposal("v", None, value, True, False, True, (), None, None)},
         selected=["v"],
         chinese=False,
-        effort=Effort(Limits().max_validation_checks),
+        check_budget=CheckBudget(Limits().max_validation_checks),
         new_id=random_id,
     )
     return check.reports[0].has_value

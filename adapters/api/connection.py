@@ -13,7 +13,7 @@ import openai
 from ...engine.contract.errors import IntentError, over_limit
 from .failures import request_failed, status_error
 from .pool import Pool
-from .settings import Settings
+from .settings import ApiSettings
 
 SILENCE_SECONDS = 600
 _CONNECT_SECONDS = 30
@@ -24,7 +24,7 @@ _PATHS = {"responses": "/responses", "chat-completions": "/chat/completions"}
 class Connection:
     """The way to one provider. It belongs to the event loop that first uses it."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ApiSettings) -> None:
         self._path = _PATHS[settings.protocol]
         # This client is never given the key, so neither its logs nor its exceptions can show it.
         self._client = openai.AsyncOpenAI(
@@ -45,7 +45,7 @@ class Connection:
 class _GuardedClient(httpx.AsyncClient):
     """Takes no header from `openai`, and gives it back nothing but a whole, successful reply."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ApiSettings) -> None:
         super().__init__(transport=httpx.AsyncBaseTransport())  # Never used: the pool does the sending.
         self._pool = Pool(settings)
         self._own_headers = _headers(settings)
@@ -77,7 +77,7 @@ class _GuardedClient(httpx.AsyncClient):
         raise error
 
 
-def _headers(settings: Settings) -> dict[str, str]:
+def _headers(settings: ApiSettings) -> dict[str, str]:
     headers = {
         "accept": "application/json",
         "accept-encoding": "identity",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from ...engine.contract.errors import IntentError
-from .settings import Settings, bad_setting, read_settings
+from .settings import ApiSettings, bad_setting, read_settings
 
 _KEY_VARIABLE = "INTENT_API_KEY"
 _VARIABLES = {"provider": "INTENT_PROVIDER", "model": "INTENT_MODEL", "baseURL": "INTENT_BASE_URL"}
@@ -12,7 +12,7 @@ _VARIABLES = {"provider": "INTENT_PROVIDER", "model": "INTENT_MODEL", "baseURL":
 _PLAINLY_A_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
 
 
-def settings_from_table(table: Mapping[str, object], environ: Mapping[str, str]) -> Settings:
+def settings_from_table(table: Mapping[str, object], environ: Mapping[str, str]) -> ApiSettings:
     given = dict(table)
     for key in ("apiKey", "api_key"):
         if key in given:
@@ -31,7 +31,7 @@ def settings_from_table(table: Mapping[str, object], environ: Mapping[str, str])
     return settings
 
 
-def settings_from_environment(environ: Mapping[str, str]) -> Settings:
+def settings_from_environment(environ: Mapping[str, str]) -> ApiSettings:
     given = {key: environ.get(variable, "").strip() or None for key, variable in _VARIABLES.items()}
     try:
         settings = read_settings(given | {"apiKey": environ.get(_KEY_VARIABLE)})

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 import anyio
 
 from ...engine.lifecycle.threads import has_background_loop, on_this_loop, start_in_background
-from .settings import Settings
+from .settings import ApiSettings
 
 if TYPE_CHECKING:
     from .connection import Connection
@@ -29,7 +29,7 @@ _open: dict[tuple[int, "Line"], "Connection"] = {}
 class Line:
     """An executor's line to its provider, for use from any thread. A call opens it if it is not open."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ApiSettings) -> None:
         self._settings = settings
 
     async def post(self, body: bytes) -> bytes:

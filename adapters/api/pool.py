@@ -14,7 +14,7 @@ import httpx
 
 from ...engine.contract.errors import IntentError
 from .addresses import is_local
-from .settings import Settings
+from .settings import ApiSettings
 
 _ONE_SOCKET = httpx.Limits(max_connections=1, keepalive_expiry=30)
 
@@ -43,7 +43,7 @@ class Lane:
 class Pool:
     """It has no bound: the engine's model slots bound the calls, and a second bound would be a hidden queue."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ApiSettings) -> None:
         self._settings = settings
         self._all: set[Lane] = set()
         self._idle: list[Lane] = []
@@ -68,7 +68,7 @@ class Pool:
             await self._all.pop().aclose()
 
 
-def _new_client(settings: Settings) -> httpx.AsyncClient:
+def _new_client(settings: ApiSettings) -> httpx.AsyncClient:
     proxy = settings.proxy.get_secret_value() if settings.proxy else None
     # A proxy from the environment could not reach a local server, and would see the key in plain http.
     use_environment = not is_local(settings.base_url)

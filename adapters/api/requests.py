@@ -4,7 +4,7 @@ from typing import Any
 
 from ...engine.contract.model import ModelTask
 from ...engine.contract.plain import json_text
-from .settings import Settings
+from .settings import ApiSettings
 from .strict import STRICT_NOTE, strict_schema
 
 # `json_object` is refused unless a message holds the word "JSON".
@@ -13,7 +13,7 @@ _TOKEN_FIELDS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
 
 
 class RequestWriter:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ApiSettings) -> None:
         self._settings = settings
         self._prepared: tuple[dict[str, Any], str, dict[str, Any]] | None = None
 
@@ -38,7 +38,7 @@ class RequestWriter:
         return prepared[1:]
 
 
-def _options(settings: Settings, schema: dict[str, Any]) -> dict[str, Any]:
+def _options(settings: ApiSettings, schema: dict[str, Any]) -> dict[str, Any]:
     extra: dict[str, Any] = settings.extra_body
     options = {"model": settings.model} | extra
     shape = {"type": settings.format}

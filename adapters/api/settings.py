@@ -52,7 +52,7 @@ class _Choice(WireModel):
     provider: ProviderName
 
 
-class Settings(_Choice):
+class ApiSettings(_Choice):
     model: str
     api_key: _HeaderValue = SecretStr("")
     base_url: Annotated[str, AfterValidator(checked_base_url)] = Field(
@@ -116,11 +116,11 @@ class Settings(_Choice):
         return self.row.needs_key and not self.api_key and not excused
 
 
-def read_settings(given: Mapping[str, object]) -> Settings:
+def read_settings(given: Mapping[str, object]) -> ApiSettings:
     settings = {key: value for key, value in given.items() if value is not None}
     try:
         choice = _Choice.model_validate(settings, extra="ignore")
-        return Settings.model_validate(_defaults(PROVIDERS[choice.provider], settings) | settings)
+        return ApiSettings.model_validate(_defaults(PROVIDERS[choice.provider], settings) | settings)
     except ValidationError as complaint:
         error = shape_error(complaint, "CONFIG_INVALID", "config")
     # Raised out here, so that it has no `__context__`: pydantic's complaint holds the key.

@@ -17,7 +17,7 @@ def read_if_present(path: Path) -> bytes | None:
 
 
 @dataclass(frozen=True)
-class Edit:
+class FileChange:
     """None stands for no file."""
 
     path: Path

@@ -13,11 +13,11 @@ from typing import Literal
 
 from ...engine.contract.plain import has_surrogate
 from ...engine.contract.wire import JsonObject
-from .files import Edit, read_if_present
+from .files import FileChange, read_if_present
 from .hosts import Host
 from .launch import Launch
 from .records import Install, Records, Scaffold, records_path
-from .settings import Settings, splicer_for
+from .settings import SettingsFile, splicer_for
 from .skill import skill_content, skill_digest
 from .splicing import LossError
 
@@ -32,7 +32,7 @@ class ConflictError(Exception):
 
 @dataclass
 class Plan:
-    edits: list[Edit] = field(default_factory=list[Edit])
+    edits: list[FileChange] = field(default_factory=list[FileChange])
     """In an order that may stop anywhere: whatever we have written by then is in the records."""
     spare: list[Path] = field(default_factory=list[Path])
     """What we created and no longer use, deepest first. A folder goes if it is empty."""
@@ -56,8 +56,8 @@ class Registration:
         self._plan = Plan()
 
     @cached_property
-    def settings(self) -> Settings:
-        return Settings(self.path, self._splicer, self.host.key, self.name)
+    def settings(self) -> SettingsFile:
+        return SettingsFile(self.path, self._splicer, self.host.key, self.name)
 
     def entry_conflict(self) -> str | None:
         if self.settings.entry is None or (self.install and self.settings.entry in self.install.entries):
@@ -106,20 +106,20 @@ class Registration:
         except LossError as loss:
             raise ConflictError("entry", f"{self.path} is left alone, because {loss}. {next_step.rstrip()}") from None
 
-    def _write_entry(self, entry: JsonObject) -> list[Edit]:
+    def _write_entry(self, entry: JsonObject) -> list[FileChange]:
         if self.settings.entry == entry:
             return []
         scaffold = self.records.scaffolds.setdefault(self.path, Scaffold())
-        return [Edit(self.path, self.settings.content, self.settings.with_entry(entry, scaffold))]
+        return [FileChange(self.path, self.settings.content, self.settings.with_entry(entry, scaffold))]
 
-    def _remove_entry(self) -> list[Edit]:
+    def _remove_entry(self) -> list[FileChange]:
         if self.settings.entry is None:
             return []
         content = self.settings.without_entry(self.records.scaffolds.get(self.path, Scaffold()))
         gone = not content and self.path in self.records.created
-        return [Edit(self.path, self.settings.content, None if gone else content)]
+        return [FileChange(self.path, self.settings.content, None if gone else content)]
 
-    def _write_skill(self, path: Path, launch: Launch) -> list[Edit]:
+    def _write_skill(self, path: Path, launch: Launch) -> list[FileChange]:
         if conflict := self.skill_conflict(path):
             raise ConflictError("skill", conflict)
         for other in self._others:
@@ -131,9 +131,9 @@ class Registration:
         if before is not None and skill_digest(before) == skill_digest(after):
             return []
         self.records.skills[path] = sorted({*self.records.skills.get(path, ()), skill_digest(after)})
-        return [Edit(path, before, after)]
+        return [FileChange(path, before, after)]
 
-    def _release_skill(self) -> list[Edit]:
+    def _release_skill(self) -> list[FileChange]:
         """Remove the Skill, unless another client uses it or the user has made it their own."""
         path = self.install.skill if self.install else None
         if path is None or any(other.skill == path for other in self._others):
@@ -141,7 +141,7 @@ class Registration:
         self._plan.kept_skill = self.skill_conflict(path)
         self.records.skills.pop(path, None)
         content = read_if_present(path)
-        return [] if self._plan.kept_skill or content is None else [Edit(path, content, None)]
+        return [] if self._plan.kept_skill or content is None else [FileChange(path, content, None)]
 
     def _record(self, launch: Launch, entry: JsonObject, skill: Path | None) -> None:
         earlier = self.install.entries if self.install else []
@@ -159,14 +159,14 @@ class Registration:
         if install != self.install:
             self.records.installs = [*self._others, install]
 
-    def _save_records(self) -> list[Edit]:
+    def _save_records(self) -> list[FileChange]:
         """Also forgets what we created for files that are no longer ours, and offers those folders for removal."""
         files = [file for each in self.records.installs for file in (each.settings, each.skill) if file]
         in_use = {each for file in files for each in (file, *file.parents)}
         self._plan.spare = sorted(set(self.records.created) - in_use, reverse=True)
         self.records.created = sorted(set(self.records.created) & in_use)
         content = self.records.to_content()
-        return [] if content == self._recorded else [Edit(self._records_path, self._recorded, content)]
+        return [] if content == self._recorded else [FileChange(self._records_path, self._recorded, content)]
 
 
 def _left_alone(what: str, *, known: bool) -> str:

@@ -20,7 +20,7 @@ def splicer_for(path: Path) -> Splicer:
     return toml_splice if path.suffix == ".toml" else json_splice
 
 
-class Settings:
+class SettingsFile:
     """Raises `LossError` for a file that cannot be understood, or an edit that is not safe."""
 
     def __init__(self, path: Path, splicer: Splicer, key: str, name: str) -> None:

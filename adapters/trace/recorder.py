@@ -129,8 +129,8 @@ class Trace:
 
 def _settings(intent: Intent) -> JsonObject:
     """The configuration's wire form has no executor. A pydantic class is recorded as the JSON Schema made of it."""
-    setting = intent.recognizer.setting
-    schemas = {"schema": setting.schema, "extensionSchema": setting.labels}
+    compiled = intent.recognizer.compiled
+    schemas = {"schema": compiled.schema, "extensionSchema": compiled.labels}
     return intent.config.to_dict() | {key: schema.document for key, schema in schemas.items() if schema}
 
 

@@ -13,7 +13,7 @@ _NO_GOAL = "names a goal that is not in the snapshot"
 
 def faults_in(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
     """Each fault, as its place in the snapshot and its cause."""
-    places = list(snapshot.places())
+    places = list(snapshot.walk_with_pointers())
     seen: set[str] = set()
     for place, each in _ids(snapshot, places):
         if not each.strip() or each in seen:

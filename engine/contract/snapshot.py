@@ -63,11 +63,11 @@ class Snapshot(WireModel):
 
     def walk(self) -> Iterator[Goal]:
         """Every goal, each before its children."""
-        return (goal for _, goal in self.places())
+        return (goal for _, goal in self.walk_with_pointers())
 
-    def places(self) -> Iterator[tuple[str, Goal]]:
+    def walk_with_pointers(self) -> Iterator[tuple[str, Goal]]:
         """Every goal as `walk` orders them, with its JSON Pointer in this snapshot."""
-        return _places(self.intents, "/intents")
+        return _with_pointers(self.intents, "/intents")
 
     def find(self, goal_id: str) -> Goal | None:
         return next((goal for goal in self.walk() if goal.id == goal_id), None)
@@ -107,11 +107,11 @@ def _unknown_goal(path: str) -> IntentError:
     return error_at("INPUT_INVALID", "input", path, "names a goal that is not in the state; use an id from its intents")
 
 
-def _places(goals: list[Goal], under: str) -> Iterator[tuple[str, Goal]]:
+def _with_pointers(goals: list[Goal], under: str) -> Iterator[tuple[str, Goal]]:
     for index, goal in enumerate(goals):
         yield f"{under}/{index}", goal
         if goal.children:
-            yield from _places(goal.children, f"{under}/{index}/children")
+            yield from _with_pointers(goal.children, f"{under}/{index}/children")
 
 
 def _lineage(goals: list[Goal], goal_id: str) -> list[Goal]:

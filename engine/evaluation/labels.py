@@ -97,7 +97,7 @@ class LabelledTurn(WireModel):
         return self
 
 
-class Settings(WireModel):
+class EvalSettings(WireModel):
     """What a file, or one conversation in it, may set. The engine checks each as it does any other."""
 
     language: str | None = None
@@ -109,11 +109,11 @@ class Settings(WireModel):
 
     def given(self) -> dict[str, Any]:
         """The settings that are set, as keyword arguments."""
-        given = self.model_dump(include=set(Settings.model_fields), exclude_none=True, by_alias=False)
+        given = self.model_dump(include=set(EvalSettings.model_fields), exclude_none=True, by_alias=False)
         return {key.removeprefix("field_"): value for key, value in given.items()}
 
 
-class LabelledConversation(Settings):
+class LabelledConversation(EvalSettings):
     id: str
     prohibitions: dict[str, Topic] | None = None
     conditions: dict[str, Topic] | None = None
@@ -137,7 +137,7 @@ class LabelledConversation(Settings):
         return self
 
 
-class LabelledSet(Settings):
+class LabelledSet(EvalSettings):
     version: Literal[1] = 1
     description: str = ""
     conversations: Annotated[list[LabelledConversation], Field(min_length=1)]

@@ -82,7 +82,7 @@ class Trial:
         self._meter = _Meter(model)
         given["executor"] = self._meter
         self.intent = Intent(**given, new_id=new_id, on_transition=self._meter.observe)
-        options.setdefault("fields", "all" if self.intent.recognizer.setting.schema else None)
+        options.setdefault("fields", "all" if self.intent.recognizer.compiled.schema else None)
         self._conversation = Conversation(self.intent, **options)
         self._judge = Judge(labelled)
         self._facts: JsonObject = {}
@@ -138,11 +138,11 @@ class Trial:
         )
 
     def _check_labels(self, turn: LabelledTurn, request: Request, path: str) -> None:
-        setting = self.intent.recognizer.setting
+        compiled = self.intent.recognizer.compiled
         for field, label in (each for values in turn.values or () for each in values.items()):
-            if not (setting.schema and field in setting.fields_for(request)):
+            if not (compiled.schema and field in compiled.fields_for(request)):
                 raise error_at("INPUT_INVALID", "input", path + pointer(field), "is not a selected field of the schema")
-            if label.any_of and not any(setting.schema.allows(field, value) for value in label.any_of):
+            if label.any_of and not any(compiled.schema.allows(field, value) for value in label.any_of):
                 cause = "breaks the schema, so no model could meet it; check its type"
                 raise error_at("INPUT_INVALID", "input", path + pointer(field), cause)
 

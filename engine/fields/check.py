@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from ..contract.ids import NewId
 from ..contract.plain import same_json
+from ..contract.proposal import Proposal
 from ..contract.result import Container, FieldResult, Issue
 from ..contract.wire import JsonObject
 from ..schema.business import BusinessSchema
-from ..values.proposal import Proposal
-from .effort import Effort
+from .check_budget import CheckBudget
 from .judge import Judgement
 from .reports import Reports, Stored
 from .wording import Wording
@@ -38,14 +38,14 @@ def check_fields(
     proposals: Mapping[str, Proposal],
     selected: Sequence[str],
     chinese: bool,
-    effort: Effort,
+    check_budget: CheckBudget,
     new_id: NewId,
 ) -> FieldCheck:
     """Raises only `RESOURCE_LIMIT`, when `effort` runs out. Pass the same one to every call of a turn."""
     chosen = set(selected)
     news = {field: each for field, each in proposals.items() if field in chosen or not _repeats(each, stored)}
     declared = {field: each.value for field, each in stored.items() if field in schema.own}
-    judgement = Judgement(schema, declared, news, effort)
+    judgement = Judgement(schema, declared, news, check_budget)
     out = Reports(container, goal_id, Wording(schema, chinese), new_id)
     check = _Check(stored, news, judgement, out, of_goal=container != "facts")
     reported = [field for field in selected if container != "facts" or field in news]

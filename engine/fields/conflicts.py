@@ -8,15 +8,15 @@ from itertools import combinations
 
 from ..schema.business import Link
 from ..schema.formula import Formula, World, fields_of, given, size_of
-from .effort import Effort
+from .check_budget import CheckBudget
 from .search import Search
 
 
 class Conflicts:
-    def __init__(self, links: Mapping[str, Link], known: World, effort: Effort) -> None:
+    def __init__(self, links: Mapping[str, Link], known: World, check_budget: CheckBudget) -> None:
         self._links = links
         self._known = known
-        self._effort = effort
+        self._check_budget = check_budget
 
     def among(self, demand: Formula) -> frozenset[str] | None:
         """The members of the smallest sets of known values that rule a demand out, or None if it can be met.
@@ -31,7 +31,7 @@ class Conflicts:
         for size in range(0 if core else 1, len(suspects - core)):
             groups: list[frozenset[str]] = []
             for extra in combinations(suspects - core, size):
-                if (tried := tried + 1) > self._effort.max_checks:
+                if (tried := tried + 1) > self._check_budget.max_checks:
                     return suspects
                 groups.append(core.union(extra))
             if conflicts := [group for group in groups if not self._can_hold(demand, group)]:
@@ -39,6 +39,6 @@ class Conflicts:
         return suspects
 
     def _can_hold(self, demand: Formula, kept: frozenset[str]) -> bool:
-        self._effort.spend(size_of(demand))
+        self._check_budget.spend(size_of(demand))
         left = given(demand, {field: self._known[field] for field in kept})
-        return left if isinstance(left, bool) else Search(self._links, self._effort).find([left]) is not None
+        return left if isinstance(left, bool) else Search(self._links, self._check_budget).find([left]) is not None

@@ -7,11 +7,11 @@ from typing import Literal
 from pydantic import JsonValue
 
 from ..contract.plain import same_json
+from ..contract.proposal import Proposal
 from ..schema.business import BusinessSchema
 from ..schema.formula import ABSENT, fields_of
 from ..schema.validator import Breach, UncheckableError, Validator
-from ..values.proposal import Proposal
-from .effort import Effort
+from .check_budget import CheckBudget
 from .settle import Claim, Rank, Settlement
 from .worlds import Doubt, Threat
 
@@ -40,13 +40,17 @@ class Judgement:
     """`refused` holds the objections to proposed values, and `fallen` those to stored values that would have stayed."""
 
     def __init__(
-        self, schema: BusinessSchema, stored: Mapping[str, JsonValue], proposals: Mapping[str, Proposal], effort: Effort
+        self,
+        schema: BusinessSchema,
+        stored: Mapping[str, JsonValue],
+        proposals: Mapping[str, Proposal],
+        check_budget: CheckBudget,
     ) -> None:
         self._schema = schema
         self._stored = stored
         self._proposals = proposals
-        self._effort = effort
-        effort.begin_container()
+        self._check_budget = check_budget
+        check_budget.begin_container()
         self.refused: dict[str, Objection] = {}
         self.fallen: dict[str, Objection] = {}
         self._claims: dict[str, Claim] = {}
@@ -88,8 +92,8 @@ class Judgement:
         try:
             if isinstance(value, list) and self._schema.outline(field).refuses_lists:
                 return Objection("list")
-            self._effort.spend(own.cost(value))
-            if breach := own.breach(value, self._effort.spend):
+            self._check_budget.spend(own.cost(value))
+            if breach := own.breach(value, self._check_budget.spend):
                 return Objection("illegal", (Ground(breach),))
             if link is None:
                 return None
@@ -99,7 +103,7 @@ class Judgement:
         return Claim(failed, rank, fallback=self._claims.get(field))
 
     def _passes(self, test: Validator, value: JsonValue) -> bool:
-        self._effort.spend(test.cost(value))
+        self._check_budget.spend(test.cost(value))
         return test.accepts(value)
 
     def _settle_together(self) -> Settlement:
@@ -119,7 +123,7 @@ class Judgement:
     def _settle(self, claims: Mapping[str, Claim]) -> Settlement:
         absent = {field for field, proposal in self._proposals.items() if proposal.state == "not_applicable"}
         changed = {field for field in (*self._proposals, *self.fallen) if self._has_changed(field, claims.get(field))}
-        return Settlement(self._schema, claims, absent, changed, self._effort)
+        return Settlement(self._schema, claims, absent, changed, self._check_budget)
 
     def _has_changed(self, field: str, claim: Claim | None) -> bool:
         if claim is None or field not in self._stored:
@@ -134,7 +138,7 @@ class Judgement:
         awaited = fields_of(threat.when)
         beside = (threat.rivals | fields_of(rule.condition)) - awaited - {field}
         test = self._schema.links[field].tests[rule.test]
-        breach = test.breach(value, self._effort.spend) if rule.kind == "value" else None
+        breach = test.breach(value, self._check_budget.spend) if rule.kind == "value" else None
         return Ground(breach or rule.keyword, self._in_order(beside), self._in_order(awaited))
 
     def _in_order(self, fields: frozenset[str]) -> tuple[str, ...]:

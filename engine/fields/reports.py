@@ -8,10 +8,10 @@ from pydantic import JsonValue
 
 from ..contract.ids import NewId
 from ..contract.pointers import pointer
+from ..contract.proposal import Proposal
 from ..contract.result import Container, FieldIssueCode, FieldResult, FieldStatus, Issue, Option, Question
 from ..contract.sources import SourceRef
 from ..schema.validator import Breach
-from ..values.proposal import Proposal
 from .judge import Objection
 from .wording import Wording, plain
 

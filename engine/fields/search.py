@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..schema.business import Link
 from ..schema.formula import Count, Failed, Formula, Open, given
-from .effort import Effort
+from .check_budget import CheckBudget
 
 _State = tuple[list[Open], dict[str, Failed]]
 """What is still to be met, and the classes chosen so far."""
@@ -21,10 +21,10 @@ class TooManyWorldsError(Exception):
 class Search:
     """The searches that answer one question. They share one budget of worlds."""
 
-    def __init__(self, links: Mapping[str, Link], effort: Effort) -> None:
+    def __init__(self, links: Mapping[str, Link], check_budget: CheckBudget) -> None:
         self._links = links
-        self._effort = effort
-        self._worlds_left = effort.max_checks
+        self._check_budget = check_budget
+        self._worlds_left = check_budget.max_checks
 
     def find(self, formulas: Sequence[Formula]) -> dict[str, Failed] | None:
         """A world, in which the fields left out are absent, or None if there is none."""
@@ -39,7 +39,7 @@ class Search:
                 choices.pop()
                 continue
             pending, world = state
-            self._effort.spend(1 + len(pending) // 8)
+            self._check_budget.spend(1 + len(pending) // 8)
             unmet = [each for each in pending if not each.holds_if_absent]
             if not unmet:
                 self._count_world()
@@ -61,11 +61,11 @@ class Search:
             self._count_world()
 
     def _narrowed(self, formulas: list[Open], choice: dict[str, Failed]) -> list[Open] | None:
-        if not self._effort.may_search:
+        if not self._check_budget.may_search:
             raise TooManyWorldsError
         rest: list[Open] = []
         for formula in formulas:
-            self._effort.spend(formula.size)
+            self._check_budget.spend(formula.size)
             if (left := given(formula, choice)) is False:
                 return None
             if left is not True:

@@ -11,7 +11,7 @@ from enum import IntEnum
 
 from ..schema.business import BusinessSchema
 from ..schema.formula import Failed
-from .effort import Effort
+from .check_budget import CheckBudget
 from .worlds import Doubt, Worlds
 
 
@@ -44,13 +44,18 @@ class Settlement:
     """`changed` names the fields of which this turn says something new; `absent` those that do not apply."""
 
     def __init__(
-        self, schema: BusinessSchema, claims: Mapping[str, Claim], absent: Set[str], changed: Set[str], effort: Effort
+        self,
+        schema: BusinessSchema,
+        claims: Mapping[str, Claim],
+        absent: Set[str],
+        changed: Set[str],
+        check_budget: CheckBudget,
     ) -> None:
         self._schema = schema
         self._claims = dict(claims)
         self._absent = absent
         self._changed = set(changed)
-        self._effort = effort
+        self._check_budget = check_budget
         self.falls: list[Fall] = []
         self.worlds = self._worlds_without(())
         while doubts := self._doubts(self._claims, self.worlds):
@@ -64,7 +69,7 @@ class Settlement:
         if fall.doubt.kind == "illegal" or fall.claim.rank == Rank.INHERITED:
             return fall
         known = {field: claim.failed for field, claim in {**self._claims, fall.field: fall.claim}.items()}
-        doubt = Worlds(self._schema, known, self._absent, self._effort).doubt(fall.field)
+        doubt = Worlds(self._schema, known, self._absent, self._check_budget).doubt(fall.field)
         return Fall(fall.field, fall.claim, doubt or fall.doubt)
 
     def _drop(self, field: str, doubt: Doubt) -> None:
@@ -77,10 +82,10 @@ class Settlement:
             self._changed.add(field)
 
     def _worlds_without(self, fields: Iterable[str]) -> Worlds:
-        self._effort.spend(1 + len(self._claims) // 4)
+        self._check_budget.spend(1 + len(self._claims) // 4)
         left_out = set(fields)
         known = {field: claim.failed for field, claim in self._claims.items() if field not in left_out}
-        return Worlds(self._schema, known, self._absent, self._effort)
+        return Worlds(self._schema, known, self._absent, self._check_budget)
 
     def _doubts(self, fields: Iterable[str], worlds: Worlds) -> dict[str, Doubt]:
         doubts = {field: doubt for field in fields if (doubt := worlds.doubt(field))}
@@ -97,7 +102,7 @@ class Settlement:
         found: set[str] = set()
         rules = [threat.rule for threat in doubt.threats]
         while rules:
-            self._effort.spend(1)
+            self._check_budget.spend(1)
             for field in rules.pop().fields - found:
                 found.add(field)
                 if passes_on(field):

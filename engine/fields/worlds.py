@@ -13,8 +13,8 @@ from typing import Literal
 from ..schema.business import BusinessSchema
 from ..schema.formula import ABSENT, Formula, World, any_of, fields_of, given, has, implies, negation, size_of
 from ..schema.rules import Rule
+from .check_budget import CheckBudget
 from .conflicts import Conflicts
-from .effort import Effort
 from .search import Search, TooManyWorldsError
 
 
@@ -46,20 +46,20 @@ class _Region:
 
 
 class Worlds:
-    def __init__(self, schema: BusinessSchema, known: World, absent: Set[str], effort: Effort) -> None:
+    def __init__(self, schema: BusinessSchema, known: World, absent: Set[str], check_budget: CheckBudget) -> None:
         self._schema = schema
         self._known = known
         self._settled = {**dict.fromkeys(absent, ABSENT), **known}
-        self._effort = effort
+        self._check_budget = check_budget
         # Absence is left out, because a missing field is never the fault of another.
-        self._conflicts = Conflicts(schema.links, known, effort)
+        self._conflicts = Conflicts(schema.links, known, check_budget)
         self._joint: dict[Rule, Threat | None] = {}
         self._regions: dict[str, _Region] = {}
 
     def doubt(self, name: str) -> Doubt | None:
         """None if a known value is legal in every world."""
         rules = self._schema.links[name].rules
-        self._effort.spend(len(rules))
+        self._check_budget.spend(len(rules))
         threats = [threat for rule in rules if (threat := self._threat(rule, name))]
         if certain := [threat for threat in threats if threat.when is True and threat.proven]:
             return Doubt("illegal", certain[:1])
@@ -67,7 +67,7 @@ class Worlds:
             return None
         broken = any_of([threat.when for threat in threats])
         possible = self._demands_on(fields_of(broken))
-        search = Search(self._schema.links, self._effort)
+        search = Search(self._schema.links, self._check_budget)
         try:
             if search.find([broken, *possible]) is None:
                 return None
@@ -88,12 +88,12 @@ class Worlds:
             return False
         without = [negation(has(name)), negation(demanded), *self._demands_on({name} | fields_of(demanded))]
         try:
-            return Search(self._schema.links, self._effort).find(without) is None
+            return Search(self._schema.links, self._check_budget).find(without) is None
         except TooManyWorldsError:
             return False
 
     def _left(self, formula: Formula) -> Formula:
-        self._effort.spend(size_of(formula))
+        self._check_budget.spend(size_of(formula))
         return given(formula, self._settled)
 
     def _threat(self, rule: Rule, name: str) -> Threat | None:
@@ -118,7 +118,7 @@ class Worlds:
     def _demands(self) -> dict[str, list[tuple[Rule, Formula]]]:
         """What is left of each rule that an unknown field would be blamed for, under every field that it reads."""
         demands: dict[str, list[tuple[Rule, Formula]]] = {}
-        self._effort.spend(len(self._schema.rules))
+        self._check_budget.spend(len(self._schema.rules))
         for rule in self._schema.rules:
             if rule.subjects <= self._settled.keys() or (when := self._left(rule.condition)) is False:
                 continue
@@ -132,7 +132,7 @@ class Worlds:
 
     def _can_be_met(self, demand: Formula) -> bool:
         try:
-            return Search(self._schema.links, self._effort).find([demand]) is not None
+            return Search(self._schema.links, self._check_budget).find([demand]) is not None
         except TooManyWorldsError:
             return False
 
@@ -154,7 +154,7 @@ class Worlds:
                     waiting.extend(sorted(fields_of(left) - self._regions.keys()))
         region.demands = list(rules.values())
         try:
-            region.example = Search(self._schema.links, self._effort).find(region.demands)
+            region.example = Search(self._schema.links, self._check_budget).find(region.demands)
         except TooManyWorldsError:
             region.example = None
         if region.example is None:

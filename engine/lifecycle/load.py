@@ -12,7 +12,7 @@ import anyio.to_thread
 from anyio.lowlevel import RunVar
 
 from ..contract.config import KIB
-from ..recognition.setting import Setting
+from ..recognition.compiled_config import CompiledConfig
 
 _T = TypeVar("_T")
 
@@ -56,9 +56,9 @@ def rough_size(value: object) -> int:
     return size
 
 
-async def run_by_size(work: Callable[[], _T], size: int, setting: Setting | None = None) -> _T:
+async def run_by_size(work: Callable[[], _T], size: int, compiled: CompiledConfig | None = None) -> _T:
     """Work grows with the `size` bytes that it reads, and again with each rule between the fields of `setting`."""
-    rules = len(setting.schema.rules) if setting and setting.schema else 0
+    rules = len(compiled.schema.rules) if compiled and compiled.schema else 0
     if max(size, _LEAST_BYTES) * (1 + rules) <= _LIGHT:
         return work()
     return await (_heavy_lane if size <= _HUGE else _huge_lane).run(work)

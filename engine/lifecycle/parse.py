@@ -82,7 +82,7 @@ class Parse(Stateful):
             text = await self._ask(executor, task)
             calls += 1
             attempt = partial(self.recognizer.attempt, request, text, lambda: self.age, calls)
-            outcome = await run_by_size(attempt, size + len(text), self.recognizer.setting)
+            outcome = await run_by_size(attempt, size + len(text), self.recognizer.compiled)
             if self._interrupted():
                 return None
             if isinstance(outcome, IntentResult):

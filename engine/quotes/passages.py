@@ -105,7 +105,7 @@ def baseline_passages(request: Request) -> Passages:
     passages = Passages()
     if request.baseline and (state := request.starting_state()):
         live = {goal.id for goal in state.walk()}
-        for place, goal in request.baseline.places():
+        for place, goal in request.baseline.walk_with_pointers():
             if goal.id in live:
                 _add_goal(passages, goal, place)
         for index, constraint in enumerate(state.constraints):

@@ -4,42 +4,42 @@ from ..contract.plain import same_json
 from ..contract.pointers import pointer
 from ..contract.result import Change, Delta, ObjectKind, ObjectTarget
 from ..contract.wire import JsonObject
-from .draft import Draft
-from .work import Edit, Work
+from .flat_state import FlatState
+from .transaction import ObjectEdit, Transaction
 
 _KINDS: tuple[ObjectKind, ...] = ("intent", "constraint", "relation")
 _GOAL_KEYS = {"goal", "action", "target", "domain", "optional", "expected_output", "understanding"}
 
 
-def changes_of(work: Work) -> list[Change]:
+def changes_of(txn: Transaction) -> list[Change]:
     """Additions, then modifications, then decisions. What only corrects history is left out."""
     changes: list[Change] = []
-    for object_id, edit in work.edits.items():
-        kind = work.after.kind_of(object_id)
+    for object_id, edit in txn.edits.items():
+        kind = txn.after.kind_of(object_id)
         if kind is None or not edit.spoken:
             continue
-        is_new = work.before.kind_of(object_id) is None
-        deltas = None if is_new else _deltas(work, object_id, edit)
+        is_new = txn.before.kind_of(object_id) is None
+        deltas = None if is_new else _deltas(txn, object_id, edit)
         if is_new or deltas:
             operation = "add" if is_new else "modify"
             changes.append(
                 Change(
                     operation=operation,
                     effect="applied",
-                    description=work.wording.change(operation, "applied", work.wording.subject(work.after, object_id)),
+                    description=txn.wording.change(operation, "applied", txn.wording.subject(txn.after, object_id)),
                     source_refs=edit.spoken,
                     target=ObjectTarget(kind=kind, id=object_id),
                     deltas=deltas,
                 )
             )
     changes.sort(key=lambda change: (change.operation, _KINDS.index(change.target.kind)))
-    return changes + work.decided
+    return changes + txn.decided
 
 
-def _deltas(work: Work, object_id: str, edit: Edit) -> list[Delta]:
-    old, new = _parts(work.before, object_id), _parts(work.after, object_id)
+def _deltas(txn: Transaction, object_id: str, edit: ObjectEdit) -> list[Delta]:
+    old, new = _parts(txn.before, object_id), _parts(txn.after, object_id)
     # An understanding that follows from the open questions is the engine's doing, not the user's.
-    left_out = edit.historical if object_id in work.judged else edit.historical | {"/understanding"}
+    left_out = edit.historical if object_id in txn.judged else edit.historical | {"/understanding"}
     deltas: list[Delta] = []
     for path in old | new:
         if path in left_out or (path in old and path in new and same_json(old[path], new[path])):
@@ -49,7 +49,7 @@ def _deltas(work: Work, object_id: str, edit: Edit) -> list[Delta]:
     return deltas
 
 
-def _parts(state: Draft, object_id: str) -> JsonObject:
+def _parts(state: FlatState, object_id: str) -> JsonObject:
     """An object's own parts, by their paths in it."""
     goal = state.goals.get(object_id)
     if goal is None:

@@ -3,34 +3,34 @@
 from ..contract.candidate import GoalEntry
 from ..contract.snapshot import Goal
 from ..quotes.material import Citation
-from .work import Edit, GoalEdit, Work, in_message
+from .transaction import GoalEdit, ObjectEdit, Transaction, in_message
 
 _OWN_KEYS = ("goal", "action", "target", "domain", "optional", "understanding")
 
 
-def edit_goals(work: Work) -> None:
-    entries = [(entry, f"/goals/{index}") for index, entry in enumerate(work.candidate.goals)]
+def edit_goals(txn: Transaction) -> None:
+    entries = [(entry, f"/goals/{index}") for index, entry in enumerate(txn.candidate.goals)]
     # All are named first, so that an entry may name a parent that comes after it.
-    ids = [work.names.declare(entry.id, "intent", path) for entry, path in entries]
+    ids = [txn.names.declare(entry.id, "intent", path) for entry, path in entries]
     for (entry, path), goal_id in zip(entries, ids, strict=True):
-        citation = work.cite(entry.quote, f"{path}/quote")
-        work.require_text(path, goal=entry.goal, action=entry.action, target=entry.target, domain=entry.domain)
-        work.goal_edits.append(GoalEdit(entry, path, goal_id, in_message(citation)))
+        citation = txn.cite(entry.quote, f"{path}/quote")
+        txn.require_text(path, goal=entry.goal, action=entry.action, target=entry.target, domain=entry.domain)
+        txn.goal_edits.append(GoalEdit(entry, path, goal_id, in_message(citation)))
         if goal_id is not None:
-            work.touched[goal_id] = None
-            work.edits[goal_id] = Edit(citation and citation.ref, in_message(citation))
-            (_change if goal_id in work.before.goals else _add)(work, entry, path, goal_id, citation)
-    _refuse_loops(work)
+            txn.touched[goal_id] = None
+            txn.edits[goal_id] = ObjectEdit(citation and citation.ref, in_message(citation))
+            (_change if goal_id in txn.before.goals else _add)(txn, entry, path, goal_id, citation)
+    _refuse_loops(txn)
 
 
-def _add(work: Work, entry: GoalEntry, path: str, goal_id: str, citation: Citation | None) -> None:
-    work.require_message(entry.quote, citation, f"{path}/quote", "ask for a new goal")
-    work.require_keys(path, "goal", {"goal": entry.goal})
-    if work.candidate.kind == "statement":
+def _add(txn: Transaction, entry: GoalEntry, path: str, goal_id: str, citation: Citation | None) -> None:
+    txn.require_message(entry.quote, citation, f"{path}/quote", "ask for a new goal")
+    txn.require_keys(path, "goal", {"goal": entry.goal})
+    if txn.candidate.kind == "statement":
         hint = "A statement asks for nothing. Use the kind request or mixed, or give its values as facts."
-        work.violations.add("SEMANTIC_INVARIANT", path, hint)
-    work.after.parents[goal_id] = _parent(work, entry, path, None)
-    work.after.goals[goal_id] = Goal(
+        txn.violations.add("SEMANTIC_INVARIANT", path, hint)
+    txn.after.parents[goal_id] = _parent(txn, entry, path, None)
+    txn.after.goals[goal_id] = Goal(
         id=goal_id,
         domain=entry.domain,
         action=entry.action,
@@ -47,38 +47,38 @@ def _add(work: Work, entry: GoalEntry, path: str, goal_id: str, citation: Citati
     )
 
 
-def _change(work: Work, entry: GoalEntry, path: str, goal_id: str, citation: Citation | None) -> None:
-    goal, old_parent = work.before.goals[goal_id], work.before.parents[goal_id]
+def _change(txn: Transaction, entry: GoalEntry, path: str, goal_id: str, citation: Citation | None) -> None:
+    goal, old_parent = txn.before.goals[goal_id], txn.before.parents[goal_id]
     given = {key: value for key in _OWN_KEYS if (value := getattr(entry, key)) is not None}
     given |= {key: None for key in entry.clear if key != "parent"}
     # `or None`: false and "not given" say the same of `optional`.
     keys: dict[str, object] = {k: v for k, v in given.items() if (v or None) != (getattr(goal, k) or None)}
-    work.after.parents[goal_id] = parent = _parent(work, entry, path, old_parent)
+    txn.after.parents[goal_id] = parent = _parent(txn, entry, path, old_parent)
     if keys or parent != old_parent:
-        work.require_message(entry.quote, citation, f"{path}/quote", "change this goal")
+        txn.require_message(entry.quote, citation, f"{path}/quote", "change this goal")
     if entry.outputs is not None and entry.outputs != (goal.expected_output or []):
         keys["expected_output"] = entry.outputs or None
         if entry.quote is None:
-            work.violations.add("MISSING_REQUIRED", f"{path}/quote", "Quote the words that change the outputs.")
+            txn.violations.add("MISSING_REQUIRED", f"{path}/quote", "Quote the words that change the outputs.")
         elif not in_message(citation):
-            work.edits[goal_id].historical.add("/expectedOutput")
-    work.after.update_goal(goal_id, **keys)
+            txn.edits[goal_id].historical.add("/expectedOutput")
+    txn.after.update_goal(goal_id, **keys)
 
 
-def _parent(work: Work, entry: GoalEntry, path: str, current: str | None) -> str | None:
+def _parent(txn: Transaction, entry: GoalEntry, path: str, current: str | None) -> str | None:
     for key in entry.clear:
         if getattr(entry, key) is not None:
-            work.violations.add("SEMANTIC_INVARIANT", f"{path}/clear", f"Either set {key} or clear it, not both.")
+            txn.violations.add("SEMANTIC_INVARIANT", f"{path}/clear", f"Either set {key} or clear it, not both.")
     if entry.parent is None:
         return None if "parent" in entry.clear else current
-    named = work.names.resolve(entry.parent, "intent", f"{path}/parent")
+    named = txn.names.resolve(entry.parent, "intent", f"{path}/parent")
     return named.id if named else current
 
 
-def _refuse_loops(work: Work) -> None:
-    placed = [edit for edit in work.goal_edits if edit.goal_id and edit.entry.parent is not None]
-    rooted = {goal_id for level in work.after.levels() for goal_id in level} if placed else set[str]()
+def _refuse_loops(txn: Transaction) -> None:
+    placed = [edit for edit in txn.goal_edits if edit.goal_id and edit.entry.parent is not None]
+    rooted = {goal_id for level in txn.after.levels() for goal_id in level} if placed else set[str]()
     for edit in placed:
         if edit.goal_id not in rooted:
             hint = "These parents form a loop. A goal cannot be part of itself."
-            work.violations.add("SEMANTIC_INVARIANT", f"{edit.path}/parent", hint)
+            txn.violations.add("SEMANTIC_INVARIANT", f"{edit.path}/parent", hint)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..contract.errors import Violations
 from ..contract.ids import NewId
 from ..contract.result import ObjectKind
-from .draft import Draft
+from .flat_state import FlatState
 
 _LABEL = re.compile(r"new[0-9]+")
 _PREFIXES: dict[ObjectKind, str] = {"intent": "i", "constraint": "c", "relation": "r"}
@@ -25,7 +25,7 @@ class Named:
 
 
 class Names:
-    def __init__(self, before: Draft, new_id: NewId, violations: Violations) -> None:
+    def __init__(self, before: FlatState, new_id: NewId, violations: Violations) -> None:
         self._before = before
         self._new_id = new_id
         self._violations = violations

@@ -10,18 +10,18 @@ from ..contract.result import Evidence, Inference, IntentResult, Suggestion, Tur
 from ..contract.snapshot import SCHEMA_VERSION, Coverage, Snapshot
 from ..contract.wire import JsonObject
 from .changes import changes_of
-from .work import Work
+from .transaction import Transaction
 
 
-def report(work: Work) -> IntentResult:
-    candidate, request = work.candidate, work.request
-    scope = "provided_materials" if request.baseline or work.uses_context else "current_request"
-    effective = work.after.to_snapshot().model_copy(update={"coverage": _coverage(work), "scope": scope})
-    _check_size(effective, work.setting.config.limits)
-    if work.facts:
-        _check_facts(request.previous_facts | work.facts, work.setting.config.limits)
-    understood = all(goal.understanding == "clear" for goal in work.after.goals.values())
-    output = work.setting.output_for(request)
+def report(txn: Transaction) -> IntentResult:
+    candidate, request = txn.candidate, txn.request
+    scope = "provided_materials" if request.baseline or txn.uses_context else "current_request"
+    effective = txn.after.to_snapshot().model_copy(update={"coverage": _coverage(txn), "scope": scope})
+    _check_size(effective, txn.compiled.config.limits)
+    if txn.facts:
+        _check_facts(request.previous_facts | txn.facts, txn.compiled.config.limits)
+    understood = all(goal.understanding == "clear" for goal in txn.after.goals.values())
+    output = txn.compiled.output_for(request)
     suggestions = [Suggestion(kind=each.kind, text=each.text) for each in candidate.suggestions]
     return IntentResult(
         schema_version=SCHEMA_VERSION,
@@ -30,26 +30,26 @@ def report(work: Work) -> IntentResult:
         turn=Turn(
             kind=candidate.kind,
             normalized_input=candidate.normalized or request.input,
-            intent_ids=list(work.touched),
-            changes=changes_of(work),
-            facts=work.facts,
+            intent_ids=list(txn.touched),
+            changes=changes_of(txn),
+            facts=txn.facts,
         ),
         effective=effective,
-        field_results=work.field_results,
-        issues=work.issues,
-        inferences=list(_inferences(work, effective)),
+        field_results=txn.field_results,
+        issues=txn.issues,
+        inferences=list(_inferences(txn, effective)),
         suggestions=suggestions if output.suggestions else None,
-        evidence=list(_evidence(work, effective)) if output.evidence else None,
+        evidence=list(_evidence(txn, effective)) if output.evidence else None,
     )
 
 
-def _coverage(work: Work) -> Coverage:
-    had_history = work.request.baseline or work.request.context
-    if not had_history and any(issue.code == "CONTEXT_INCOMPLETE" for issue in work.issues):
+def _coverage(txn: Transaction) -> Coverage:
+    had_history = txn.request.baseline or txn.request.context
+    if not had_history and any(issue.code == "CONTEXT_INCOMPLETE" for issue in txn.issues):
         return "unavailable"
-    if work.after.questions:
+    if txn.after.questions:
         return "partial"
-    return work.start.coverage if work.start and not work.start.unresolved else "complete"
+    return txn.start.coverage if txn.start and not txn.start.unresolved else "complete"
 
 
 def _check_size(effective: Snapshot, limits: Limits) -> None:
@@ -73,25 +73,25 @@ def _check_facts(facts: JsonObject, limits: Limits) -> None:
 
 
 def _goal_places(effective: Snapshot) -> dict[str, str]:
-    return {goal.id: f"/effective{place}" for place, goal in effective.places()}
+    return {goal.id: f"/effective{place}" for place, goal in effective.walk_with_pointers()}
 
 
-def _inferences(work: Work, effective: Snapshot) -> Iterator[Inference]:
-    places = _goal_places(effective) if work.guesses else {}
-    for issue, guess in work.guesses:
-        target = f"{places[issue.intent_id]}/target" if issue.intent_id else f"/issues/{work.issues.index(issue)}"
+def _inferences(txn: Transaction, effective: Snapshot) -> Iterator[Inference]:
+    places = _goal_places(effective) if txn.guesses else {}
+    for issue, guess in txn.guesses:
+        target = f"{places[issue.intent_id]}/target" if issue.intent_id else f"/issues/{txn.issues.index(issue)}"
         yield guess.model_copy(update={"target": target})
 
 
-def _evidence(work: Work, effective: Snapshot) -> Iterator[Evidence]:
+def _evidence(txn: Transaction, effective: Snapshot) -> Iterator[Evidence]:
     """The source of each goal, then of each constraint and value, that this turn set."""
     places = _goal_places(effective)
     owners = [*((places[goal.id], goal) for goal in effective.walk()), ("/effective", effective)]
     places |= {each.id: f"{at}/constraints/{n}" for at, owner in owners for n, each in enumerate(owner.constraints)}
-    for object_id, edit in work.edits.items():
+    for object_id, edit in txn.edits.items():
         if edit.source and object_id in places:
             yield Evidence(target=places[object_id], source_refs=[edit.source])
-    for each in work.field_results:
-        if each.has_value and each.source_refs and (each.intent_id, each.field) in work.proposed:
+    for each in txn.field_results:
+        if each.has_value and each.source_refs and (each.intent_id, each.field) in txn.proposed:
             owner = places[each.intent_id] if each.intent_id else "/turn"
             yield Evidence(target=owner + pointer(each.container, each.field), source_refs=each.source_refs)

@@ -13,8 +13,8 @@ from ..contract.model import ModelTask
 from ..contract.plain import json_text, without_surrogates
 from ..contract.request import Request
 from ..contract.snapshot import Goal, Relation, Snapshot
+from .compiled_config import CompiledConfig
 from .instructions import INSTRUCTIONS
-from .setting import Setting
 
 _CORRECTION = "Your candidate was rejected and nothing changed. Mend these violations and send the whole candidate."
 
@@ -23,15 +23,15 @@ def question_label(index: int) -> str:
     return f"q{index + 1}"
 
 
-def build_task(setting: Setting, request: Request) -> ModelTask:
-    state, output = request.starting_state(), setting.output_for(request)
+def build_task(compiled: CompiledConfig, request: Request) -> ModelTask:
+    state, output = request.starting_state(), compiled.output_for(request)
     # What varies least comes first, for providers that cache a prompt's beginning.
     parts = {
-        "language": setting.config.language,
-        "semantics": setting.config.semantics,
-        "schema": setting.schema and setting.schema.document,
-        "extensionSchema": output.extensions and setting.labels and setting.labels.document,
-        "fields": [*setting.fields_for(request), *setting.labels_for(request)],
+        "language": compiled.config.language,
+        "semantics": compiled.config.semantics,
+        "schema": compiled.schema and compiled.schema.document,
+        "extensionSchema": output.extensions and compiled.labels and compiled.labels.document,
+        "fields": [*compiled.fields_for(request), *compiled.labels_for(request)],
         "suggest": output.suggestions,
         "referenceTime": request.reference_time,
         "context": request.context,

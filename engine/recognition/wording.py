@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..contract.result import Effect, Operation
-from .draft import Draft
+from .flat_state import FlatState
 
 _MAX_TEXT = 80
 _MAX_LISTED = 5
@@ -30,7 +30,7 @@ class Wording:
         subject = self._quote(subject) if effect == "unresolved" else subject
         return self.effects[effect].format(verb=self.verbs[operation], subject=subject)
 
-    def subject(self, state: Draft, object_id: str) -> str:
+    def subject(self, state: FlatState, object_id: str) -> str:
         if goal := state.goals.get(object_id):
             return self.named.format(noun=self.nouns["goal"], text=self._quote(goal.goal))
         if constraint := state.constraints.get(object_id):

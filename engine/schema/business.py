@@ -18,8 +18,8 @@ from .dialect import invalid, read_source, unsupported
 from .inline import inline
 from .keywords import Node, Schema, listed_values
 from .models import model_document
-from .places import applying, applying_to_fields, inside, takes_lists, unconditional
 from .rules import Rule, RuleReader
+from .subschemas import applying, applying_to_fields, inside, takes_lists, unconditional
 from .validator import Spend, UncheckableError, Validator, uncounted
 
 MAX_SAMPLE_CHECKS = 500_000

@@ -39,7 +39,7 @@ class Source:
 
 
 def read_source(document: Node, root: str) -> Source:
-    places = dict(_places(document, root))
+    places = dict(_with_pointers(document, root))
     nodes = {path: node for path, node in places.items() if isinstance(node, dict)}
     draft = _draft_of(nodes)
     for path, node in nodes.items():
@@ -53,11 +53,11 @@ def read_source(document: Node, root: str) -> Source:
     return Source(root, places, draft)
 
 
-def _places(schema: Schema, path: str) -> Iterator[tuple[str, Schema]]:
+def _with_pointers(schema: Schema, path: str) -> Iterator[tuple[str, Schema]]:
     yield path, schema
     if isinstance(schema, dict):
         for steps, child in children(schema):
-            yield from _places(child, path + pointer(*steps))
+            yield from _with_pointers(child, path + pointer(*steps))
 
 
 def _draft_of(nodes: dict[str, Node]) -> str:

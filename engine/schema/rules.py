@@ -12,7 +12,7 @@ from ..contract.plain import json_text
 from .dialect import invalid, unsupported
 from .formula import ANY_VALUE, Fails, Formula, all_of, any_of, between, fields_of, has, implies, negation, size_of
 from .keywords import Node, Schema
-from .places import member_schemas, picks_by_name, unconditional
+from .subschemas import member_schemas, picks_by_name, unconditional
 from .validator import Validator
 
 MAX_RULE_SIZE = 20_000

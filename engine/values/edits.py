@@ -28,7 +28,7 @@ class EditError(Exception):
         self.key, self.hint = key, hint
 
 
-class Edit(NamedTuple):
+class ValueEdit(NamedTuple):
     operation: Literal["set", "sum", "append", "remove"]
     place: Place
     """The field, then the steps into its stored value. For an append, the place of the list."""
@@ -38,17 +38,17 @@ class Edit(NamedTuple):
     """Of the stored list that is appended to."""
 
 
-def resolve(entry: ValueEntry, stored: Mapping[str, JsonValue], schema: BusinessSchema) -> Edit:
+def resolve(entry: ValueEntry, stored: Mapping[str, JsonValue], schema: BusinessSchema) -> ValueEdit:
     place, exists, current = _locate(entry, stored)
     if entry.add is not None:
         return _addition(entry.add, place, current, schema)
     if entry.state is None:
-        return Edit("set", place, entry.value)
+        return ValueEdit("set", place, entry.value)
     if entry.at and entry.state != "removed":
         raise EditError("STRUCTURE", "at", "Only the state removed applies to a part. Use that, or leave `at` out.")
     if entry.at and not exists:
         raise EditError("REFERENCE_NOT_FOUND", "at", "The stored value has no such part to remove.")
-    return Edit("remove", place, None)
+    return ValueEdit("remove", place, None)
 
 
 def _locate(entry: ValueEntry, stored: Mapping[str, JsonValue]) -> tuple[Place, bool, JsonValue]:
@@ -70,14 +70,14 @@ def _locate(entry: ValueEntry, stored: Mapping[str, JsonValue]) -> tuple[Place, 
     return place, exists, current
 
 
-def _addition(added: JsonValue, place: Place, current: JsonValue, schema: BusinessSchema) -> Edit:
+def _addition(added: JsonValue, place: Place, current: JsonValue, schema: BusinessSchema) -> ValueEdit:
     if isinstance(added, int | float) and not isinstance(added, bool):
         if isinstance(current, int | float) and not isinstance(current, bool):
-            return Edit("sum", place, _sum(current, added))
+            return ValueEdit("sum", place, _sum(current, added))
         if current is None and not _holds_list(schema, place):
             raise EditError("REFERENCE_NOT_FOUND", "add", "No number is stored to add to. Give the `value` itself.")
     if current is None or isinstance(current, list):
-        return Edit("append", place, added, len(current or ()))
+        return ValueEdit("append", place, added, len(current or ()))
     hint = "`add` needs a stored list to append to, or a stored number and a number. Give the whole `value`."
     raise EditError("REFERENCE_NOT_FOUND", "add", hint)
 
@@ -93,7 +93,7 @@ def _sum(left: float, right: float) -> float:
     return int(total) if total.denominator == 1 else float(total)
 
 
-def clashes(edits: Sequence[Edit]) -> set[int]:
+def clashes(edits: Sequence[ValueEdit]) -> set[int]:
     """The indexes of the edits whose place another one sets, or sets a part of. Appends get in nobody's way."""
     setters: dict[Place, int] = {}
     for index, edit in enumerate(edits):
@@ -107,9 +107,9 @@ def clashes(edits: Sequence[Edit]) -> set[int]:
     }
 
 
-def apply(value: JsonValue, edits: Sequence[Edit], depth: int = 1) -> JsonValue:
+def apply(value: JsonValue, edits: Sequence[ValueEdit], depth: int = 1) -> JsonValue:
     """`value` after edits that do not clash, `depth` steps along their places. Only what changes is copied."""
-    below: defaultdict[str | int, list[Edit]] = defaultdict(list)
+    below: defaultdict[str | int, list[ValueEdit]] = defaultdict(list)
     appended: list[JsonValue] = []
     for edit in edits:
         if len(edit.place) > depth:

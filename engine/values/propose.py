@@ -14,11 +14,11 @@ from pydantic import JsonValue
 from ..contract.candidate import ValueEntry
 from ..contract.errors import Violations
 from ..contract.plain import same_json
-from ..fields.effort import Effort
+from ..contract.proposal import Proposal
+from ..fields.check_budget import CheckBudget
 from ..quotes.material import Material
 from ..schema.business import BusinessSchema
-from .edits import Edit, EditError, apply, clashes, resolve
-from .proposal import Proposal
+from .edits import EditError, ValueEdit, apply, clashes, resolve
 from .readings import Claim, Place, claims_in
 from .support import Support, hold
 
@@ -34,7 +34,7 @@ class _Held(NamedTuple):
 
     entry: ValueEntry
     path: str
-    edit: Edit
+    edit: ValueEdit
     written_at: Place
     """Where the entry's own `value` or `add` will stand."""
     support: Support | None
@@ -56,11 +56,11 @@ def propose(
     owner: Literal["goal", "facts"],
     goal_quotes_input: bool,
     violations: Violations,
-    effort: Effort,
+    check_budget: CheckBudget,
 ) -> dict[str, Proposal]:
     """The proposals by field. They are complete only if no violation was added."""
-    effort.begin_container()
-    checker = _Checker(schema, labels, stored, material, owner, goal_quotes_input, violations, effort, Counter())
+    check_budget.begin_container()
+    checker = _Checker(schema, labels, stored, material, owner, goal_quotes_input, violations, check_budget, Counter())
     by_field: defaultdict[str, list[_Held]] = defaultdict(list)
     for index, entry in enumerate(entries):
         try:
@@ -81,7 +81,7 @@ class _Checker:
     owner: Literal["goal", "facts"]
     goal_quotes_input: bool
     violations: Violations
-    effort: Effort
+    check_budget: CheckBudget
     appended: Counter[Place]
 
     def hold(self, entry: ValueEntry, path: str) -> _Held | None:
@@ -161,7 +161,7 @@ class _Checker:
             return apply(self.stored.get(field), [_respelled(each, spellings) for each in held])
 
         def allowed(value: JsonValue) -> bool:
-            return self.schema is not None and self.schema.allows(field, value, self.effort.spend)
+            return self.schema is not None and self.schema.allows(field, value, self.check_budget.spend)
 
         wanted = {place: text for each in held if each.support for place, text in each.support.spellings.items()}
         users = spelled(wanted)
@@ -169,7 +169,7 @@ class _Checker:
             return users
         kept: dict[Place, str] = {}
         for place in list(wanted)[:_MAX_SPELLINGS_TRIED]:
-            if self.effort.may_search and allowed(spelled(tried := kept | {place: wanted[place]})):
+            if self.check_budget.may_search and allowed(spelled(tried := kept | {place: wanted[place]})):
                 kept = tried
         return spelled(kept)
 
@@ -184,7 +184,7 @@ def _check_keys(entry: ValueEntry, *, has_value: bool) -> None:
         raise EditError("MISSING_REQUIRED", "quote", "Add `quote`: the words that say this, copied exactly.")
 
 
-def _respelled(held: _Held, spellings: Mapping[Place, str]) -> Edit:
+def _respelled(held: _Held, spellings: Mapping[Place, str]) -> ValueEdit:
     own = held.support.spellings if held.support else {}
-    changes = [Edit("set", place, spellings[place]) for place in own if place in spellings]
+    changes = [ValueEdit("set", place, spellings[place]) for place in own if place in spellings]
     return held.edit._replace(value=apply(held.edit.value, changes, len(held.written_at))) if changes else held.edit

@@ -14,7 +14,7 @@ from ..contract.wire import JsonObject
 from ..quotes.budget import Budget
 from ..quotes.folding import fold
 from ..schema.business import BusinessSchema
-from ..schema.places import inside
+from ..schema.subschemas import inside
 
 Place = tuple[str | int, ...]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from intent_runtime.adapters.clients.files import Edit
+from intent_runtime.adapters.clients.files import FileChange
 from intent_runtime.adapters.clients.hosts import HOSTS
 
 from .scratch_home import EXECUTOR_MODE, HOST_MODE, NAME
@@ -209,7 +209,7 @@ def test_a_run_that_stops_between_files_can_be_cleaned_up(client_of, monkeypatch
     config = client.config('toolPrefix = "a_"\n' + HOST_MODE)
     original = client.files()
     client.run("setup", "--config", config)
-    allowed, apply = iter(range(survivors)), Edit.apply
+    allowed, apply = iter(range(survivors)), FileChange.apply
 
     def apply_until_the_disk_is_full(edit):
         if next(allowed, None) is None:
@@ -217,7 +217,7 @@ def test_a_run_that_stops_between_files_can_be_cleaned_up(client_of, monkeypatch
         apply(edit)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Edit, "apply", apply_until_the_disk_is_full)
+        patch.setattr(FileChange, "apply", apply_until_the_disk_is_full)
         assert "No space" in client.run(command, status=1)["failures"]["files"]
     client.run("clean")
     assert client.files() == original
@@ -228,7 +228,7 @@ def test_a_file_that_the_client_saved_meanwhile_is_not_overwritten(tmp_path):
     path.write_bytes(b"newer")
     for after in (b"ours", None):
         with pytest.raises(OSError, match="Another program"):
-            Edit(path, b"older", after).apply()
+            FileChange(path, b"older", after).apply()
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"newer"]
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from intent_runtime.adapters.clients.records import Scaffold
-from intent_runtime.adapters.clients.settings import Settings, splicer_for
+from intent_runtime.adapters.clients.settings import SettingsFile, splicer_for
 
 GAPS = st.lists(st.sampled_from([" ", "\t", "\n", "\r\n", "\n    ", '// it\'s "a", }\n', "/* {,\n */"]), max_size=3)
 gap = GAPS.map("".join)
@@ -40,7 +40,7 @@ def test_entries_come_and_go_without_a_trace(tmp_path_factory, name, texts, data
     path.write_bytes(original)
 
     def opened(server):
-        return Settings(path, splicer_for(path), "servers", server)
+        return SettingsFile(path, splicer_for(path), "servers", server)
 
     for server, command in [("a", "old"), ("b", "C:\\我的 #1\\python"), ("a", "new")]:
         entry = {"command": command, "args": ["-m", "x"]}

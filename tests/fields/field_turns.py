@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from intent_runtime.engine.contract.config import Limits
 from intent_runtime.engine.contract.ids import random_id
+from intent_runtime.engine.contract.proposal import Proposal
 from intent_runtime.engine.contract.sources import SourceRef
 from intent_runtime.engine.fields.check import Stored, check_fields
-from intent_runtime.engine.fields.effort import Effort
+from intent_runtime.engine.fields.check_budget import CheckBudget
 from intent_runtime.engine.schema.business import BusinessSchema, compile_schema
-from intent_runtime.engine.values.proposal import Proposal
 
 QUOTE = SourceRef(root="input", pointer="", quote="the words")
 
@@ -21,7 +21,9 @@ def compiled(schema):
     return compile_schema(schema, key="schema", limits=Limits())
 
 
-def turn(schema, given, stored=None, *, selected=None, container="inputs", chinese=False, max_checks=256, effort=None):
+def turn(
+    schema, given, stored=None, *, selected=None, container="inputs", chinese=False, max_checks=256, check_budget=None
+):
     """`given` maps each field to a value, or to what `said` returns."""
     schema = schema if isinstance(schema, BusinessSchema) else compiled(schema)
     return check_fields(
@@ -39,7 +41,7 @@ def turn(schema, given, stored=None, *, selected=None, container="inputs", chine
         selected=schema.fields if selected is None else selected,
         chinese=chinese,
         new_id=random_id,
-        effort=effort or Effort(max_checks),
+        check_budget=check_budget or CheckBudget(max_checks),
     )
 
 

@@ -4,7 +4,7 @@ import pytest
 from field_turns import compiled, on, outcomes, said, turn, when
 
 from intent_runtime.engine.contract.errors import IntentError
-from intent_runtime.engine.fields.effort import Effort
+from intent_runtime.engine.fields.check_budget import CheckBudget
 
 TEXT, NUMBER, FLAG = {"type": "string"}, {"type": "number"}, {"type": "boolean"}
 INVALID = "invalid FIELD_VALUE_INVALID"
@@ -273,10 +273,10 @@ def test_dozens_of_interdependent_fields_are_answered():
 
 
 def test_the_work_of_a_turn_is_limited_across_its_goals():
-    schema, effort = compiled(CHAIN), Effort(256)
+    schema, check_budget = compiled(CHAIN), CheckBudget(256)
     with pytest.raises(IntentError) as raised:
         for _ in range(512):
-            turn(schema, {"f0": False}, dict.fromkeys(FLAGS, True), effort=effort)
+            turn(schema, {"f0": False}, dict.fromkeys(FLAGS, True), check_budget=check_budget)
     assert (raised.value.code, raised.value.details.limit) == ("RESOURCE_LIMIT", "maxValidationChecks")
 
 

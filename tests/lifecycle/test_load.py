@@ -9,17 +9,17 @@ from intent_runtime.engine.lifecycle.load import rough_size, run_by_size
 KIB, MIB = 2**10, 2**20
 
 
-def runs_in_place(size, setting=None):
-    return asyncio.run(run_by_size(threading.get_ident, size, setting)) == threading.get_ident()
+def runs_in_place(size, compiled=None):
+    return asyncio.run(run_by_size(threading.get_ident, size, compiled)) == threading.get_ident()
 
 
 def test_size_or_rules_send_work_to_a_thread():
     fields = {f"f{number}": {"type": "string"} for number in range(12)}
     needs = {name: ["f0"] for name in list(fields)[1:]}
     ruled = Intent(schema={"type": "object", "properties": fields, "dependentRequired": needs})
-    assert runs_in_place(KIB, Intent().recognizer.setting)
+    assert runs_in_place(KIB, Intent().recognizer.compiled)
     assert not runs_in_place(64 * KIB)
-    assert not runs_in_place(KIB, ruled.recognizer.setting)
+    assert not runs_in_place(KIB, ruled.recognizer.compiled)
 
 
 def test_a_size_is_estimated_and_an_endless_value_is_huge():

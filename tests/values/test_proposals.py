@@ -11,7 +11,7 @@ from intent_runtime.engine.contract.candidate import ValueEntry
 from intent_runtime.engine.contract.config import Limits
 from intent_runtime.engine.contract.errors import IntentError, Violations
 from intent_runtime.engine.contract.request import read_request
-from intent_runtime.engine.fields.effort import Effort
+from intent_runtime.engine.fields.check_budget import CheckBudget
 from intent_runtime.engine.quotes.material import Material
 from intent_runtime.engine.schema.business import compile_schema
 from intent_runtime.engine.values.propose import propose
@@ -46,7 +46,7 @@ def proposals(text, *entries, stored=None, answering=False, owner="goal", goal_q
         owner=owner,
         goal_quotes_input=goal_quoted,
         violations=violations,
-        effort=Effort(256),
+        check_budget=CheckBudget(256),
     )
     assert stored == before
     violations.raise_any()

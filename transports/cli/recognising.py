@@ -52,7 +52,7 @@ class Recognition:
         options: TurnOptions = {"context": self.context and read_object(self.context), "reference_time": self.time()}
         if self.fields not in (None, "all"):
             options["fields"] = [name for part in self.fields.replace("，", ",").split(",") if (name := part.strip())]
-        elif self.fields or intent.recognizer.setting.schema:
+        elif self.fields or intent.recognizer.compiled.schema:
             options["fields"] = "all"
         return options
 

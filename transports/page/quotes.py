@@ -62,7 +62,7 @@ def _of_changes(result: IntentResult, values: list[Quote]) -> Iterator[Quote]:
 
 
 def _of_values(request: Request, result: IntentResult) -> Iterator[Quote]:
-    places = {goal.id: place for place, goal in request.baseline.places()} if request.baseline else {}
+    places = {goal.id: place for place, goal in request.baseline.walk_with_pointers()} if request.baseline else {}
     for report in result.field_results:
         home = places.get(report.intent_id or "", "") + pointer(report.container, report.field)
         for source in report.source_refs or ():

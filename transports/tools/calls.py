@@ -64,7 +64,7 @@ class Call:
         size = rough_size(self.arguments)
         if handoff is None:
             return await run_by_size(work, size)
-        return await run_by_size(work, size + handoff.size, handoff.recognizer.setting)
+        return await run_by_size(work, size + handoff.size, handoff.recognizer.compiled)
 
     def _handoff(self, request_id: str, key: str = "requestId") -> Handoff | None:
         """One of an instance that this caller may not use does not exist for it."""

@@ -57,11 +57,11 @@ def describe_instances(instances: Mapping[str, Intent]) -> str:
 
 
 def _line(name: str, intent: Intent) -> str:
-    setting, semantics = intent.recognizer.setting, intent.config.semantics
+    compiled, semantics = intent.recognizer.compiled, intent.config.semantics
     about = semantics and (semantics.description or semantics.domain)
     line = f"- {name} ({' '.join(about.split())})" if about else f"- {name}"
-    line += f": fields {_listed(setting.fields)}" if setting.fields else ": no fields"
-    return f"{line}; with output.extensions, labels {_listed(setting.labels.fields)}" if setting.labels else line
+    line += f": fields {_listed(compiled.fields)}" if compiled.fields else ": no fields"
+    return f"{line}; with output.extensions, labels {_listed(compiled.labels.fields)}" if compiled.labels else line
 
 
 def _listed(names: tuple[str, ...]) -> str:

@@ -12,11 +12,11 @@ from ..contract.request import Request
 from ..contract.result import Change, FieldResult, Inference, Issue
 from ..contract.sources import SourceRef
 from ..contract.wire import JsonObject, WireModel
-from ..fields.effort import Effort
+from ..fields.check_budget import CheckBudget
 from ..quotes.material import Citation, Material
-from .draft import Draft
+from .compiled_config import CompiledConfig
+from .flat_state import FlatState
 from .names import Names
-from .setting import Setting
 from .task import question_label
 from .wording import CHINESE, ENGLISH
 
@@ -25,7 +25,7 @@ _RESULT_FACTOR = 4
 
 
 @dataclass(slots=True)
-class Edit:
+class ObjectEdit:
     """What the candidate did to one object."""
 
     source: SourceRef | None
@@ -46,24 +46,24 @@ class GoalEdit:
     """The entry's own quote, if that is in the message. It makes every edit in the entry this turn's."""
 
 
-class Work:
-    def __init__(self, setting: Setting, request: Request, candidate: Candidate, new_id: NewId) -> None:
-        self.setting = setting
+class Transaction:
+    def __init__(self, compiled: CompiledConfig, request: Request, candidate: Candidate, new_id: NewId) -> None:
+        self.compiled = compiled
         self.request = request
         self.candidate = candidate
         self.new_id = new_id
-        self.wording = CHINESE if setting.config.chinese else ENGLISH
+        self.wording = CHINESE if compiled.config.chinese else ENGLISH
         self.violations = Violations()
         self.material = Material(request, answering=candidate.kind in ("answer", "confirmation"))
         self.start = request.starting_state()
-        self.before = Draft.of(self.start)
+        self.before = FlatState.of(self.start)
         self.after = self.before.copy()
         self.names = Names(self.before, new_id, self.violations)
-        self.selected_fields = setting.fields_for(request)
-        self.selected_labels = setting.labels_for(request)
+        self.selected_fields = compiled.fields_for(request)
+        self.selected_labels = compiled.labels_for(request)
 
         self.goal_edits: list[GoalEdit] = []
-        self.edits: dict[str, Edit] = {}
+        self.edits: dict[str, ObjectEdit] = {}
         self.touched: dict[str, None] = {}
         """The turn's `intentIds`, as an ordered set."""
         self.removed: dict[str, int] = {}
@@ -78,8 +78,8 @@ class Work:
         self.facts: JsonObject = {}
         self.uses_context = False
 
-        limits = setting.config.limits
-        self.effort = Effort(limits.max_validation_checks)
+        limits = compiled.config.limits
+        self.check_budget = CheckBudget(limits.max_validation_checks)
         self._max_result_bytes = _RESULT_FACTOR * (limits.max_baseline_bytes + limits.max_output_bytes)
         self._result_bytes = 0
 

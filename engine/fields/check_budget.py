@@ -12,7 +12,7 @@ _STEPS_PER_CHECK = 1_500
 _LEAST_CHECKS = 256
 
 
-class Effort:
+class CheckBudget:
     """Share one between all the `check_fields` calls of a turn."""
 
     def __init__(self, max_checks: int) -> None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from ..contract.candidate import ValueState
-from ..contract.sources import SourceRef
+from .candidate import ValueState
+from .sources import SourceRef
 
 
 @dataclass(frozen=True, slots=True)

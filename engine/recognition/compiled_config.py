@@ -10,7 +10,7 @@ from ..schema.business import BusinessSchema, compile_schema
 _MAX_NAMES_IN_MESSAGE = 400
 
 
-class Setting:
+class CompiledConfig:
     def __init__(self, config: IntentConfig) -> None:
         self.config = config
         self.schema = self._compile(config.field_schema, "schema")

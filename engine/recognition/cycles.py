@@ -9,7 +9,7 @@ _Edge = tuple[str, str]
 _Graph = dict[str, list[str]]
 
 
-def closed_loops(before: Iterable[Relation], after: Iterable[Relation]) -> Iterator[tuple[Relation, list[str]]]:
+def closed_cycles(before: Iterable[Relation], after: Iterable[Relation]) -> Iterator[tuple[Relation, list[str]]]:
     """Each loop that is new in `after`, as a relation that closes it and the ids of its goals."""
     old = {_edge(relation) for relation in before}
     edges = {edge: relation for relation in after if (edge := _edge(relation))}

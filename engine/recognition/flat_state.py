@@ -24,7 +24,7 @@ def _holding(goal: Goal, children: list[Goal], constraints: list[Constraint]) ->
 
 
 @dataclass
-class Draft:
+class FlatState:
     """A goal's own `children` and `constraints` are out of date here: `parents` and `constraints` decide."""
 
     goals: dict[str, Goal] = field(default_factory=dict[str, Goal])
@@ -46,8 +46,8 @@ class Draft:
             list(state.unresolved),
         )
 
-    def copy(self) -> "Draft":
-        return Draft({**self.goals}, {**self.parents}, {**self.constraints}, {**self.relations}, [*self.questions])
+    def copy(self) -> "FlatState":
+        return FlatState({**self.goals}, {**self.parents}, {**self.constraints}, {**self.relations}, [*self.questions])
 
     def kind_of(self, object_id: str) -> ObjectKind | None:
         if object_id in self.goals:
