@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from pydantic import Field, JsonValue
 
-from .constraints import ConstraintKind
+from .constraints import ConstraintKind, Forbids
 from .result import QuestionCode, SuggestionKind, TurnKind
 from .snapshot import RelationKind, Understanding
 from .wire import Items, WireModel, WireSchema
@@ -40,6 +40,7 @@ class ConstraintEntry(WireModel):
     quote: str | None = None
     text: str | None = None
     phase: bool | None = None
+    forbids: Forbids | None = None
 
 
 class GoalEntry(WireModel):
@@ -98,6 +99,7 @@ class Candidate(WireModel):
     relations: list[RelationEntry] = []
     decisions: list[DecisionEntry] = []
     issues: list[IssueEntry] = []
+    not_rules: list[str] = []
     suggestions: list[SuggestionEntry] = []
 
 

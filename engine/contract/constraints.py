@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Discriminator, JsonValue, Tag
 
 from .sources import SourceRef
-from .wire import Items, Omittable, WireModel
+from .wire import Items, JsonObject, Omittable, WireModel
 
 ConstraintKind = Literal["requirement", "prohibition", "precondition", "preference"]
 
@@ -97,12 +97,22 @@ Expression = Annotated[
 ]
 
 
+class Forbids(WireModel):
+    """The model's reading of what a prohibition rules out. It can only restrict."""
+
+    action: Omittable[str] = None
+    values: Omittable[JsonObject] = None
+    paths: Omittable[Items[str]] = None
+    commands: Omittable[Items[str]] = None
+
+
 class Constraint(WireModel):
     id: str
     kind: ConstraintKind
     text: str
     scope: Scope
     expression: Omittable[Expression] = None
+    forbids: Omittable[Forbids] = None
 
 
 def goals_read_by(expression: Expression | None) -> Iterator[str]:

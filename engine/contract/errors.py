@@ -13,6 +13,7 @@ _SetupCode = Literal[
     "SCHEMA_UNSUPPORTED_FOR_EXTRACTION",
     "SCHEMA_NOT_CONFIGURED",
     "EXECUTOR_NOT_CONFIGURED",
+    "STORE_INVALID",
 ]
 _CallerCode = Literal[
     "INPUT_INVALID",
@@ -23,12 +24,14 @@ _CallerCode = Literal[
     "HOST_REQUEST_NOT_FOUND",
     "HOST_SUBMISSION_CONFLICT",
 ]
-_ProviderCode = Literal["MODEL_AUTH_FAILED", "MODEL_RATE_LIMITED", "MODEL_REQUEST_FAILED", "MODEL_TIMEOUT"]
+_ProviderCode = Literal[
+    "STORE_UNAVAILABLE", "MODEL_AUTH_FAILED", "MODEL_RATE_LIMITED", "MODEL_REQUEST_FAILED", "MODEL_TIMEOUT"
+]
 _ModelCode = Literal["MODEL_REFUSED", "MODEL_OUTPUT_INCOMPLETE", "MODEL_OUTPUT_INVALID"]
 _RuntimeCode = Literal["INTERNAL_PROCESSING_FAILED"]
 
 ErrorCode = Literal[_SetupCode, _CallerCode, _ProviderCode, _ModelCode, _RuntimeCode]
-Stage = Literal["config", "input", "model", "validation", "output", "transport"]
+Stage = Literal["config", "input", "model", "validation", "output", "transport", "store"]
 Fault = Literal["setup", "caller", "provider", "model", "runtime"]
 Unit = Literal["bytes", "depth", "calls"]
 Rule = Literal[
@@ -41,6 +44,7 @@ Rule = Literal[
     "SOURCE_INVALID",
     "FIELD_OWNERSHIP",
     "SEMANTIC_INVARIANT",
+    "PROHIBITION_UNREAD",
 ]
 
 _CODES_BY_FAULT: dict[Fault, tuple[str, ...]] = {
@@ -50,7 +54,7 @@ _CODES_BY_FAULT: dict[Fault, tuple[str, ...]] = {
     "model": get_args(_ModelCode),
     "runtime": get_args(_RuntimeCode),
 }
-_PASSING = ("MODEL_RATE_LIMITED", "MODEL_REQUEST_FAILED", "MODEL_TIMEOUT")
+_PASSING = ("STORE_UNAVAILABLE", "MODEL_RATE_LIMITED", "MODEL_REQUEST_FAILED", "MODEL_TIMEOUT")
 MAX_VIOLATIONS = 20
 
 
@@ -70,6 +74,7 @@ class ErrorDetails(WireModel):
     unit: Omittable[Unit] = None
     violations: Omittable[list[Violation]] = None
     newer_request_id: Omittable[str] = None
+    retry_after_ms: Omittable[int] = None
 
 
 class ErrorBody(WireModel):
@@ -80,16 +85,18 @@ class ErrorBody(WireModel):
     message: str
     stage: Stage
     details: Omittable[ErrorDetails] = None
+    retryable: Omittable[bool] = None
+    """Left out unless it is true."""
 
     def to_error(self) -> "IntentError":
-        return IntentError(self.code, self.message, self.stage, self.details)
+        return IntentError(self.code, self.message, self.stage, self.details, retryable=bool(self.retryable))
 
 
 class IntentError(Exception):
     """The one exception of this library. Branch on `code`, or on `fault` for whose fault it is.
 
     `retryable` says that the cause may pass, so the same request is worth sending again. Unless it is given, that
-    holds for a rate limit, a failed request and a deadline.
+    holds for a rate limit, a failed request, a deadline and a store that is down.
     """
 
     def __init__(
@@ -122,7 +129,12 @@ class IntentError(Exception):
 
     def to_body(self) -> ErrorBody:
         return ErrorBody(
-            name="IntentError", code=self.code, message=self.message, stage=self.stage, details=self.details
+            name="IntentError",
+            code=self.code,
+            message=self.message,
+            stage=self.stage,
+            details=self.details,
+            retryable=self.retryable or None,
         )
 
     def to_dict(self) -> dict[str, Any]:

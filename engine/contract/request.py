@@ -10,9 +10,10 @@ from .config import Limits, OutputOptions
 from .errors import over_limit
 from .integrity import faults_in
 from .plain import NotPlainError, has_surrogate, json_size, plain_copy
+from .result import Unread
 from .shape import error_at, shape_error
 from .snapshot import Snapshot
-from .wire import Items, JsonObject, Omittable, WireModel
+from .wire import Extra, Items, JsonObject, Omittable, WireModel
 
 
 class TurnOptions(TypedDict, total=False):
@@ -29,6 +30,7 @@ class RequestOptions(TurnOptions, total=False):
 
     baseline: Snapshot | Mapping[str, Any] | None
     done: Sequence[str] | None
+    dismiss: Sequence[str] | None
 
 
 class Request(WireModel):
@@ -37,6 +39,9 @@ class Request(WireModel):
     context: Omittable[JsonObject] = None
     baseline: Omittable[Snapshot] = None
     done: Omittable[Items[str]] = None
+    dismiss: Omittable[Items[str]] = None
+    unread: Extra[Unread] = []
+    """Set by a conversation, never by a tool's caller."""
     reference_time: Omittable[str] = None
     output: Omittable[OutputOptions] = None
 

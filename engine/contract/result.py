@@ -9,7 +9,7 @@ from pydantic import JsonValue, SerializerFunctionWrapHandler, model_serializer
 from .constraints import Constraint
 from .snapshot import Goal, SchemaVersion, Snapshot
 from .sources import SourceRef
-from .wire import JsonObject, Omittable, WireModel, WireSchema
+from .wire import Extra, JsonObject, Omittable, WireModel, WireSchema
 
 TurnKind = Literal[
     "request", "amendment", "confirmation", "rejection", "withdrawal", "answer", "statement", "mixed", "unclear"
@@ -80,12 +80,29 @@ class Change(WireModel):
     condition_id: Omittable[str] = None
 
 
+class Retired(WireModel):
+    """Something that left the state without a change of the user's: by `done`, by `dismiss`, or with its goal."""
+
+    kind: Literal["intent", "constraint", "relation", "question", "message"]
+    id: str
+    text: str
+
+
+class Unread(WireModel):
+    """A message that could not be read. It may have said "wait, don't", so no goal is ready while it is held."""
+
+    id: str
+    text: str
+
+
 class Turn(WireModel):
     kind: TurnKind
     normalized_input: str
     intent_ids: list[str]
     changes: list[Change]
     facts: JsonObject
+    retired: Extra[Retired] = []
+    not_rules: Extra[str] = []
 
 
 class FieldResult(WireModel):
@@ -168,6 +185,7 @@ class IntentResult(WireModel):
     field_results: list[FieldResult]
     issues: list[Issue]
     inferences: list[Inference]
+    unread: Extra[Unread] = []
     suggestions: Omittable[list[Suggestion]] = None
     evidence: Omittable[list[Evidence]] = None
     diagnostics: Omittable[Diagnostics] = None

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Set
 from typing import Literal, Self
 
 from .constraints import Constraint, goals_read_by
+from .drafts import Draft
 from .errors import IntentError
 from .shape import error_at
 from .sources import SourceRef
-from .wire import Items, JsonObject, Omittable, WireModel
+from .wire import Extra, Items, JsonObject, Omittable, WireModel
 
 SchemaVersion = Literal["2.0-draft.6"]
 SCHEMA_VERSION: SchemaVersion = "2.0-draft.6"
@@ -42,6 +43,7 @@ class Goal(WireModel):
     extensions: JsonObject
     optional: Omittable[bool] = None
     expected_output: Omittable[Items[str]] = None
+    drafts: Extra[Draft] = []
 
 
 class Relation(WireModel):

@@ -20,6 +20,9 @@ Omittable = Annotated[_T | None, Field(exclude_if=lambda value: value is None)]
 Items = Annotated[list[_T], Field(fail_fast=True)]
 """A list that is checked up to its first bad item. A complaint about each of a million would take gigabytes."""
 
+Extra = Annotated[list[_T], Field(fail_fast=True, exclude_if=lambda items: not items)]
+"""A list that is left out on the wire when it is empty, so that what earlier releases stored still opens."""
+
 
 class WireModel(BaseModel):
     model_config = ConfigDict(
