@@ -1,4 +1,4 @@
-"""The packages are listed by hand, and an editable install hides one that was forgotten. So a real wheel is built."""
+"""An editable install hides a file that the packaging patterns miss, so a real wheel is built."""
 
 import shutil
 import subprocess
@@ -18,6 +18,8 @@ def test_the_wheel_holds_every_source_and_data_file_and_nothing_else(tmp_path):
     wanted = {f"intent_runtime/{path.as_posix()}" for path in files if path.parts[0] in SOURCE}
     # The page of `inspect` shows the diagrams.
     wanted |= {f"intent_runtime/diagrams/{path.name}" for path in project.glob("diagrams/*.svg")}
+    (project / "engine/__pycache__").mkdir()
+    (project / "engine/__pycache__/__init__.cpython-311.pyc").touch()
 
     build = "from setuptools import build_meta; build_meta.build_wheel('..')"
     done = subprocess.run([sys.executable, "-P", "-c", build], cwd=project, capture_output=True, text=True)
