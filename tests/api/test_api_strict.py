@@ -40,14 +40,17 @@ def parts(schema, depth=1):
 def to_strict(plain, schema=STRICT):
     """What a model that is held to the strict schema would write for this part of a candidate."""
     schema = resolved(schema)
+    branches = [resolved(branch) for branch in schema.get("anyOf", [schema])]
+    if any("jsonText" in branch.get("properties", ()) for branch in branches):
+        return wrapped(plain)
     if isinstance(plain, list):
-        return [to_strict(item, schema.get("anyOf", [schema])[0]["items"]) for item in plain]
+        return [to_strict(item, branches[0]["items"]) for item in plain]
     if not isinstance(plain, dict):
         return plain
-    if "field" not in plain:
-        return {key: to_strict(plain.get(key), part) for key, part in schema["properties"].items()}
-    edit = next((key for key in ("add", "state") if plain.get(key) is not None), "value")
-    return {edit: wrapped(plain[edit])} | {key: plain.get(key) for key in ("field", "quote", "at", "note")}
+    shape = next(
+        (each for each in branches if "required" in each and plain.get(each["required"][0]) is not None), branches[0]
+    )
+    return {key: to_strict(plain.get(key), part) for key, part in shape["properties"].items()}
 
 
 def wrapped(value):
@@ -114,6 +117,25 @@ def test_any_value_survives(value, quote):
     text = there_and_back({"kind": "statement", "facts": [{"field": "x", "quote": quote, "value": value}]})
     [entry] = read_candidate(text, Limits()).facts
     assert (entry.gives_value, entry.quote, json.dumps(entry.value)) == (True, quote, json.dumps(value))
+
+
+def test_the_values_that_a_prohibition_forbids_survive():
+    rule = {"kind": "prohibition", "quote": "a", "forbids": {"action": "cancel", "values": {"orderId": "A1"}}}
+    [entry] = read_candidate(there_and_back({"kind": "request", "constraints": [rule]}), Limits()).constraints
+    assert entry.forbids.values == {"orderId": "A1"}
+
+
+def test_the_form_follows_the_schema_that_it_is_given():
+    properties = {
+        "few": {"enum": ["a", "b"], "description": "Prose."},
+        "many": {"enum": [str(number) for number in range(1001)]},
+        "either": {"oneOf": [{"const": "a"}, {"type": "integer", "minimum": 1}]},
+    }
+    assert strict_schema({"type": "object", "properties": properties, "required": ["few", "many"]})["properties"] == {
+        "few": {"type": "string", "enum": ["a", "b"]},
+        "many": {"type": "string"},
+        "either": {"anyOf": [{"type": "string", "enum": ["a"]}, {"type": "integer"}, {"type": "null"}]},
+    }
 
 
 def test_the_notes_example_is_in_the_strict_form():
