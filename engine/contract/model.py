@@ -1,13 +1,37 @@
 """What the engine asks of a model, and what it takes back."""
 
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Any, Literal, Protocol, runtime_checkable
 
+from pydantic import NonNegativeInt
+
+from .errors import ErrorCode, ErrorDetails, IntentError
 from .plain import json_text
-from .wire import WireModel
+from .wire import Omittable, WireModel
+
+_STATUS_CODES: dict[int, ErrorCode] = {401: "MODEL_AUTH_FAILED", 403: "MODEL_AUTH_FAILED", 429: "MODEL_RATE_LIMITED"}
+_TRANSIENT_CLASSES = {
+    *("TimeoutError", "ConnectionError", "gaierror", "IncompleteRead"),  # the standard library, requests, botocore
+    *("TimeoutException", "NetworkError", "RemoteProtocolError", "ProxyError"),  # httpx
+    *("Timeout", "ChunkedEncodingError"),  # requests
+    *("ClientConnectionError", "ClientPayloadError"),  # aiohttp
+    "HTTPClientError",  # botocore
+    "APIConnectionError",  # openai, anthropic and the clients modelled on them
+}
+_RETRY_HEADERS: list[tuple[str, Callable[[str], float]]] = [
+    ("retry-after-ms", float),
+    ("retry-after", lambda seconds: float(seconds) * 1000),
+    ("retry-after", lambda date: (parsedate_to_datetime(date).timestamp() - time.time()) * 1000),
+]
+_MAX_CAUSES = 8
 
 
 class ModelTask(WireModel):
-    """`instructions` and `output_schema` never vary between calls, so that providers can cache them.
+    """`instructions` and `output_schema` never vary between an instance's calls, so that providers can cache them.
 
     In a correction round, `input["correction"]` holds the rejected candidate and its violations.
     """
@@ -22,11 +46,28 @@ class ModelTask(WireModel):
         return json_text(self.input)
 
 
+class Usage(WireModel):
+    """Tokens as the provider counted them. Cached input and reasoning are included."""
+
+    input_tokens: NonNegativeInt = 0
+    output_tokens: NonNegativeInt = 0
+
+
+def total_usage(*parts: Usage | None) -> Usage | None:
+    """The sum, or None if no part was reported."""
+    if not (known := [part for part in parts if part]):
+        return None
+    return Usage(
+        input_tokens=sum(part.input_tokens for part in known), output_tokens=sum(part.output_tokens for part in known)
+    )
+
+
 class ModelReply(WireModel):
     """A model's answer. `incomplete` means that it was cut short."""
 
     text: str = ""
     status: Literal["completed", "refusal", "incomplete"] = "completed"
+    usage: Omittable[Usage] = None
 
 
 @runtime_checkable
@@ -34,3 +75,51 @@ class Executor(Protocol):
     """Any object that can put a task to a model. It reports a provider's failure as an `IntentError`."""
 
     async def generate(self, task: ModelTask) -> ModelReply: ...
+
+
+def executor_error(fault: Exception) -> IntentError:
+    """An executor's exception as our error, retryable only if it shows a cause that may pass.
+
+    Such a cause is a timeout, a lost connection, or an HTTP status that asks for another try. The engine imports no
+    HTTP client, so these are known by the attributes and class names that the common clients share. The exception's
+    text is never copied, since it may hold a key.
+    """
+    failed = f"The executor failed with {type(fault).__name__}"
+    for cause in _causes(fault):
+        if status := _http_status(cause):
+            wait = retry_after_ms(getattr(getattr(cause, "response", None), "headers", None))
+            code = _STATUS_CODES.get(status, "MODEL_REQUEST_FAILED")
+            details = None if wait is None else ErrorDetails(retry_after_ms=wait)
+            return IntentError(code, f"{failed} (HTTP {status}).", "model", details, retryable=is_transient(status))
+        if not _TRANSIENT_CLASSES.isdisjoint(kind.__name__ for kind in type(cause).__mro__):
+            return IntentError("MODEL_REQUEST_FAILED", f"{failed}. Check the model's service and try again.", "model")
+    message = f"{failed}. This error's __cause__ has the traceback."
+    return IntentError("MODEL_REQUEST_FAILED", message, "model", retryable=False)
+
+
+def is_transient(status: int) -> bool:
+    """Whether a request that got this HTTP status may succeed unchanged later."""
+    return status in (408, 409, 429) or (status >= 500 and status not in (501, 505))
+
+
+def retry_after_ms(headers: Any) -> int | None:
+    """How long a response's headers ask us to wait. `Retry-After` is seconds or a date, and OpenAI adds its own."""
+    for name, milliseconds in _RETRY_HEADERS:
+        with suppress(AttributeError, TypeError, ValueError, OverflowError):
+            return max(0, math.ceil(milliseconds(headers.get(name))))
+    return None
+
+
+def _causes(fault: BaseException | None) -> Iterator[BaseException]:
+    """The exception and those it was raised from. A bug in an `except` block is no outage, so context is left out."""
+    for _ in range(_MAX_CAUSES):
+        if fault is None:
+            return
+        yield fault
+        fault = fault.exceptions[0] if isinstance(fault, BaseExceptionGroup) else fault.__cause__  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
+
+
+def _http_status(fault: BaseException) -> int | None:
+    response: Any = getattr(fault, "response", None)
+    found = [getattr(holder, name, None) for holder in (fault, response) for name in ("status_code", "status")]
+    return next((status for status in found if isinstance(status, int) and 400 <= status < 600), None)
