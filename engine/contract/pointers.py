@@ -1,5 +1,8 @@
 """JSON Pointers (RFC 6901): how errors, sources and deltas name a place."""
 
+Place = tuple[str | int, ...]
+"""A field, then the steps into its value."""
+
 
 def pointer(*steps: str | int) -> str:
     """`pointer("a/b", 0)` is `/a~1b/0`."""

@@ -87,8 +87,9 @@ class _Folded:
 class Material:
     """Serves one candidate. Any method raises `RESOURCE_LIMIT` once the candidate's budget is spent."""
 
-    def __init__(self, request: Request, *, answering: bool) -> None:
+    def __init__(self, request: Request, *, answering: bool, language: str = "en") -> None:
         self.request = request
+        self.language = language
         self.budget = Budget()
         self._answering = answering
         self._folded: dict[_Root, _Folded] = {}

@@ -10,13 +10,12 @@ from typing import Literal, NamedTuple, cast
 from pydantic import JsonValue
 
 from ..contract.plain import same_json
+from ..contract.pointers import Place
 from ..contract.wire import JsonObject
 from ..quotes.budget import Budget
 from ..quotes.folding import fold
 from ..schema.business import BusinessSchema
 from ..schema.subschemas import inside
-
-Place = tuple[str | int, ...]
 
 _DATE = r"\d{4}-\d\d-\d\d"
 _TIME = r"\d\d:\d\d[\d:.+\-Zz]*"

@@ -7,7 +7,7 @@ first occurrence that bears them all out is the source.
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import jiter
 from pydantic import JsonValue
@@ -18,7 +18,9 @@ from ..quotes.budget import Budget
 from ..quotes.edges import neighbours
 from ..quotes.folding import differ_in_case, fold
 from ..quotes.material import Citation, Material, Occurrence
-from .readings import Claim, Place
+from ..schema.business import BusinessSchema
+from .exact import exact
+from .readings import Claim, Place, claims_in
 from .strings import Quoted
 
 _CHINESE_DIGITS = [str.maketrans("0123456789", f"{zero}一二三四五六七八九") for zero in "〇零"]
@@ -28,7 +30,28 @@ class Support(NamedTuple):
     citation: Citation
     supported: bool
     spellings: dict[Place, str]
-    """The user's spelling of each string that the model wrote in another letter case."""
+    """What to store in place of a scalar that the model wrote, if the schema allows it."""
+    lacks_reference_time: bool = False
+    """Whether a date is unsupported only because the request does not say what day it is."""
+
+
+Role = Literal["value", "addend", "factor"]
+
+
+def hold_value(
+    value: JsonValue,
+    place: Place,
+    quote: str,
+    path: str,
+    *,
+    role: Role = "value",
+    schema: BusinessSchema | None,
+    material: Material,
+    violations: Violations,
+) -> Support | None:
+    """Hold a value against its quote. None, with a violation at `path`, if the quote itself is no good."""
+    claims = claims_in(value, place, schema, material.budget) if schema else []
+    return hold(claims, quote, path, any_sign=role == "addend", material=material, violations=violations)
 
 
 def hold(
@@ -60,11 +83,6 @@ def spells(text: str, value: JsonValue, budget: Budget) -> bool:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return False
     return exact(value) in _numbers(text, 0, len(text), budget, loose=False)
-
-
-def exact(number: float) -> Fraction:
-    """A number as its JSON text has it: 0.1 is a tenth, and not the float nearest to that."""
-    return Fraction(number) if isinstance(number, int) else Fraction(repr(number))
 
 
 def _numbers(text: str, start: int, end: int, budget: Budget, *, loose: bool) -> set[Fraction | None]:
