@@ -1,0 +1,39 @@
+"""The units that `x-unit` may name, with their exact sizes. The words for them in each language come from CLDR."""
+
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+Dimension = Literal["duration", "months", "length", "mass"]
+"""A month has no fixed number of days, so months and years convert only into each other."""
+
+
+class Unit(NamedTuple):
+    dimension: Dimension
+    size: Fraction
+    """In seconds, months, metres or grams."""
+
+
+def _sized(dimension: Dimension, **sizes: int | str) -> dict[str, Unit]:
+    return {name: Unit(dimension, Fraction(size)) for name, size in sizes.items()}
+
+
+UNITS = (
+    _sized("duration", millisecond="0.001", second=1, minute=60, hour=3600, day=86_400, week=604_800)
+    | _sized("months", month=1, year=12)
+    | _sized("length", millimeter="0.001", centimeter="0.01", meter=1, kilometer=1000)
+    | _sized("length", inch="0.0254", foot="0.3048", yard="0.9144", mile="1609.344")
+    | _sized("mass", milligram="0.001", gram=1, kilogram=1000, tonne=10**6)
+    | _sized("mass", ounce="28.349523125", pound="453.59237", stone="6350.29318")
+)
+SYMBOLS = {
+    **{"ms": "millisecond", "s": "second", "sec": "second", "min": "minute", "h": "hour", "hr": "hour", "d": "day"},
+    **{"mm": "millimeter", "cm": "centimeter", "m": "meter", "km": "kilometer"},
+    **{"in": "inch", "ft": "foot", "yd": "yard", "mi": "mile"},
+    **{"mg": "milligram", "g": "gram", "kg": "kilogram", "t": "tonne", "oz": "ounce", "lb": "pound"},
+}
+
+
+def unit_named(name: str) -> Unit | None:
+    """The unit for an `x-unit`: its name in the singular or plural, in either spelling, or its symbol."""
+    name = SYMBOLS.get(name, name).replace("metre", "meter").replace("feet", "foot").replace("inches", "inch")
+    return UNITS.get(name) or UNITS.get(name.removesuffix("s"))
