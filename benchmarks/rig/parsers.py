@@ -2,7 +2,7 @@
 
     python -m benchmarks.rig.parsers NAME URL
 
-Each is made once and keeps its connection. Imports are local, because no environment can hold all three.
+Each is made once and keeps its connection. Imports are local, so that a process holds one library only.
 """
 
 import asyncio

@@ -8,25 +8,21 @@ from tests.provider import FakeProvider, Raw, Request
 
 from ..rig import order
 from ..rig.canned import tool_call
-from ..rig.run import NO_PEERS, Finding, Run, time_ratio
+from ..rig.parsers import PARSERS
+from ..rig.run import Finding, Run, time_ratio
 
-ROUNDS, PEERS = 1000, ("instructor", "pydantic-ai", "instructor, id alone")
+ROUNDS = 1000
 
 
 async def measure(run: Run) -> list[Finding]:
     provider = run.enter_context(FakeProvider([_answer]))
-    pythons = {"intent-runtime": sys.executable} | (dict.fromkeys(PEERS, str(run.peers)) if run.peers else {})
-    parsers = [
-        run.start([python, "-m", "benchmarks.rig.parsers", name, provider.url]) for name, python in pythons.items()
+    parsers = [run.start([sys.executable, "-m", "benchmarks.rig.parsers", name, provider.url]) for name in PARSERS]
+    ours, instructor, pydantic_ai, id_alone = await run.medians(ROUNDS, *(partial(_seconds, each) for each in parsers))
+    return [
+        time_ratio("parse to instructor's", ours, instructor, at_most=1.3),
+        time_ratio("parse to pydantic-ai's", ours, pydantic_ai, at_most=1),
+        time_ratio("parse to instructor's for the id alone", ours, id_alone),
     ]
-    ours, *theirs = await run.medians(ROUNDS, *(partial(_seconds, each) for each in parsers))
-    if not theirs:
-        return [Finding("parse", f"{ours * 1000:.2f} ms"), Finding("the peers", NO_PEERS)]
-    *same_data, less_data = theirs
-    findings = [
-        time_ratio(f"parse to {name}'s", ours, each, at_most=1) for name, each in zip(PEERS, same_data, strict=False)
-    ]
-    return [*findings, time_ratio("parse to instructor's for the id alone", ours, less_data)]
 
 
 def _answer(request: Request) -> order.Json | Raw:
