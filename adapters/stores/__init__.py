@@ -1,0 +1,76 @@
+"""Where handoffs and conversations are kept, by address: `memory`, `sqlite:PATH`, `redis://…` or `rediss://…`.
+
+Each store is imported when it is asked for, so that a hook which reads SQLite loads neither redis-py nor pydantic.
+"""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...engine.contract.store import Store
+
+if TYPE_CHECKING:
+    from ...engine.contract.errors import IntentError
+    from .redis import RedisStore
+    from .sqlite import SqliteStore
+
+__all__ = ["RedisStore", "SqliteStore", "is_redis", "open_store", "resolve_address", "sqlite_path"]
+
+_MODULES = {"RedisStore": ".redis", "SqliteStore": ".sqlite"}
+
+
+def open_store(address: str) -> Store:
+    """The store at `address`. Nothing is created or contacted until its first call, such as `ping()`."""
+    address = resolve_address(address)
+    if path := sqlite_path(address):
+        from .sqlite import SqliteStore
+
+        return SqliteStore(path)
+    if is_redis(address):
+        from .redis import RedisStore
+
+        return RedisStore(address)
+    from ...engine.lifecycle.memory_store import MemoryStore
+
+    return MemoryStore()
+
+
+def resolve_address(address: str, folder: Path = Path()) -> str:
+    """`address` with an SQLite path made absolute from `folder`. Raises `CONFIG_INVALID` if it names no store.
+
+    The error never repeats the address, since a mistyped one may still hold a password.
+    """
+    address = address.strip()
+    if address == "memory" or is_redis(address):
+        return address
+    scheme, _, path = address.partition(":")
+    if scheme != "sqlite":
+        raise _invalid("The store should be memory, sqlite:PATH, redis://HOST or rediss://HOST.")
+    # In a URL, two slashes start a host's name. Read as a path, they would put the file in the root folder.
+    if path in ("", ":memory:") or "\0" in path or (path.startswith("//") and not path.startswith("///")):
+        raise _invalid("An SQLite store should name a file, as in sqlite:intent.db or sqlite:/var/lib/intent.db.")
+    try:
+        return f"sqlite:{(folder / Path(path).expanduser()).absolute()}"
+    except RuntimeError:
+        raise _invalid("The home folder in the SQLite store's path cannot be found. Write the path in full.") from None
+
+
+def sqlite_path(address: str) -> Path | None:
+    """The file of a resolved address, if it is an SQLite store's."""
+    return Path(address.removeprefix("sqlite:")) if address.startswith("sqlite:") else None
+
+
+def is_redis(address: str) -> bool:
+    return address.startswith(("redis://", "rediss://"))
+
+
+def _invalid(message: str) -> "IntentError":
+    from ...engine.contract.errors import IntentError
+
+    return IntentError("CONFIG_INVALID", message, "config")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)
