@@ -15,7 +15,7 @@ from .result import QuestionCode, SuggestionKind, TurnKind
 from .snapshot import RelationKind, Understanding
 from .wire import Items, WireModel, WireSchema
 
-ValueState = Literal["unknown", "not_applicable", "removed", "invalid"]
+ValueState = Literal["unknown", "not_applicable", "removed", "invalid", "unchanged"]
 
 
 class ValueEntry(WireModel):
@@ -23,14 +23,16 @@ class ValueEntry(WireModel):
     at: str | None = None
     value: JsonValue = None
     add: JsonValue = None
+    times: float | None = None
+    from_: str | None = Field(default=None, alias="from")
     state: ValueState | None = None
     quote: str | None = None
     note: str | None = None
 
     @property
     def gives_value(self) -> bool:
-        """Whether `value` was given. A null there is a value, unless `state` or `add` stands beside it."""
-        alone = self.state is None and self.add is None
+        """Whether `value` was given. A null there is a value, unless another edit stands beside it."""
+        alone = self.state is None and self.add is None and self.times is None and self.from_ is None
         return self.value is not None or (alone and "value" in self.model_fields_set)
 
 

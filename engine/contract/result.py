@@ -1,12 +1,14 @@
 """What a recognition returns: the new state, what this turn did to it, and what is still in doubt."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any, Literal
 
-from pydantic import JsonValue, SerializerFunctionWrapHandler, model_serializer
+from pydantic import JsonValue
 
 from .constraints import Constraint
+from .drafts import FieldIssueCode, NullsAreValues
 from .snapshot import Goal, SchemaVersion, Snapshot
 from .sources import SourceRef
 from .wire import Extra, JsonObject, Omittable, WireModel, WireSchema
@@ -30,15 +32,6 @@ QuestionCode = Literal[
     "RELATION_CONFLICT",
     "CONTEXT_CONFLICT",
 ]
-FieldIssueCode = Literal[
-    "FIELD_REQUIRED_MISSING",
-    "FIELD_VALUE_INVALID",
-    "FIELD_CARDINALITY_MISMATCH",
-    "FIELD_APPLICABILITY_UNKNOWN",
-    "FIELD_DEPENDENCY_MISSING",
-    "FIELD_VALIDATION_UNDETERMINED",
-    "FIELD_INVALIDATED",
-]
 IssueCategory = Literal["ambiguity", "missing", "conflict", "data", "context"]
 SuggestionKind = Literal["clarification", "semantic_improvement", "conflict_warning"]
 
@@ -53,7 +46,7 @@ class UnresolvedTarget(WireModel):
     description: str
 
 
-class Delta(WireModel):
+class Delta(NullsAreValues):
     """One difference inside a changed object. Null is a value here: `has_before` tells it from "there was none"."""
 
     path: str
@@ -64,10 +57,6 @@ class Delta(WireModel):
     @property
     def has_before(self) -> bool:
         return "before" in self.model_fields_set
-
-    @model_serializer(mode="wrap")
-    def _only_what_was_given(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {key: value for key, value in write(self).items() if key in self.model_fields_set}
 
 
 class Change(WireModel):
@@ -93,6 +82,64 @@ class Unread(WireModel):
 
     id: str
     text: str
+    question: Omittable[str] = None
+    """Asks the user to say it again. The engine writes it."""
+
+
+class AgendaQuestion(WireModel):
+    """A question to put to the user as it is."""
+
+    question: str
+    field: Omittable[str] = None
+    options: Omittable[list[str]] = None
+    id: Omittable[str] = None
+    """What `dismiss` takes, for a question that is about no field."""
+
+
+class AgendaEntry(WireModel):
+    """Whether a goal can be acted on now. `waits_for` holds ids of constraints, goals and unread messages."""
+
+    intent_id: str
+    state: Literal["asking", "waiting", "ready"]
+    questions: list[AgendaQuestion]
+    waits_for: list[str]
+
+
+class NextQuestion(str):
+    """The text of a question, to print or send as it is. Its attributes serve a form, or buttons for the options."""
+
+    question: str
+    field: str | None
+    options: list[str] | None
+    id: str | None
+    intent_id: str | None
+
+
+def question_label(index: int) -> str:
+    """The id of the open question at this index of a snapshot's `unresolved`."""
+    return f"q{index + 1}"
+
+
+def open_questions(state: Snapshot) -> Iterator[tuple[str | None, AgendaQuestion]]:
+    """Each open question, with the id of its goal if that is known. One with no wording asks in its message."""
+    for index, message in enumerate(state.unresolved):
+        yield None, AgendaQuestion(question=message, id=question_label(index))
+
+
+def next_question(state: Snapshot, agenda: Sequence[AgendaEntry], unread: Sequence[Unread]) -> NextQuestion | None:
+    """What to ask first: an unread message, since it may change everything, then the goals' questions, then the rest."""
+    questions = chain(
+        ((None, AgendaQuestion(question=each.question, id=each.id)) for each in unread if each.question),
+        ((entry.intent_id, each) for entry in agenda for each in entry.questions),
+        open_questions(state),
+    )
+    return next((_as_text(*each) for each in questions), None)
+
+
+def _as_text(goal_id: str | None, question: AgendaQuestion) -> NextQuestion:
+    text = NextQuestion(question.question)
+    vars(text).update(question, intent_id=goal_id)
+    return text
 
 
 class Turn(WireModel):
@@ -172,10 +219,15 @@ class Evidence(WireModel):
 class Diagnostics(WireModel):
     duration_ms: int
     model_call_count: int
+    input_tokens: Omittable[int] = None
+    output_tokens: Omittable[int] = None
 
 
 class IntentResult(WireModel):
-    """`status` speaks of understanding alone: a complete result may still have field issues."""
+    """`status` speaks of understanding alone: a complete result may still have field issues.
+
+    `agenda` says what can be acted on. A result stored without one has no ready goal.
+    """
 
     schema_version: SchemaVersion
     input: str
@@ -185,10 +237,27 @@ class IntentResult(WireModel):
     field_results: list[FieldResult]
     issues: list[Issue]
     inferences: list[Inference]
+    agenda: list[AgendaEntry] = []
     unread: Extra[Unread] = []
     suggestions: Omittable[list[Suggestion]] = None
     evidence: Omittable[list[Evidence]] = None
     diagnostics: Omittable[Diagnostics] = None
+
+    def ready(self) -> list[Goal]:
+        """The goals that can be acted on now, in the order of `walk`."""
+        ready = {entry.intent_id for entry in self.agenda if entry.state == "ready"}
+        return [goal for goal in self.walk() if goal.id in ready]
+
+    @property
+    def next_question(self) -> NextQuestion | None:
+        """What to ask the user now, or None. A doubtful fact has no goal to wait on, so only its own turn asks."""
+        about_facts = (
+            _as_text(None, AgendaQuestion(question=each.question, field=issue.field))
+            for issue in self.issues
+            if issue.container == "facts"
+            for each in issue.questions or ()
+        )
+        return next_question(self.effective, self.agenda, self.unread) or next(about_facts, None)
 
     def walk(self) -> Iterator[Goal]:
         """Every goal in the state, each before its children."""

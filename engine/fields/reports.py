@@ -6,10 +6,11 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from ..contract.drafts import FieldIssueCode
 from ..contract.ids import NewId
 from ..contract.pointers import pointer
 from ..contract.proposal import Proposal
-from ..contract.result import Container, FieldIssueCode, FieldResult, FieldStatus, Issue, Option, Question
+from ..contract.result import Container, FieldResult, FieldStatus, Issue, Option, Question
 from ..contract.sources import SourceRef
 from ..schema.validator import Breach
 from .judge import Objection

@@ -85,9 +85,23 @@ def _decode(text: str, limits: Limits) -> JsonObject:
 
 
 def unwrap(text: str) -> str:
+    """Drop the reasoning and the code fence around an answer.
+
+    Some chat templates open `<think>` in the prompt, so only the closing tag is looked for. Where the text is JSON as
+    it stands, the tag is part of a string in it.
+    """
+    answer = _unfenced(text)
+    if "</think>" not in answer:
+        return answer
+    try:
+        jiter.from_json(answer.encode())
+    except ValueError:
+        return _unfenced(text.partition("</think>")[2])
+    return answer
+
+
+def _unfenced(text: str) -> str:
     text = text.strip()
-    if text.startswith("<think>") and "</think>" in text:
-        text = text.partition("</think>")[2].lstrip()
     if text.startswith(_FENCE) and text.endswith(_FENCE):
         return _FENCE_LANGUAGE.sub("", text[len(_FENCE) : -len(_FENCE)], count=1)
     return text

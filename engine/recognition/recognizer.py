@@ -1,13 +1,16 @@
 """The one recognition path that both modes share. A candidate is applied whole or not at all."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
 
 from ..contract.config import IntentConfig
 from ..contract.errors import IntentError, internal_fault
 from ..contract.ids import NewId
-from ..contract.model import ModelTask
+from ..contract.model import ModelTask, Usage
 from ..contract.request import Request, read_request
-from ..contract.result import Diagnostics, IntentResult
+from ..contract.result import AgendaEntry, Diagnostics, IntentResult, Unread
+from ..contract.snapshot import Snapshot
+from .agenda import agenda_of
 from .compiled_config import CompiledConfig
 from .constraints import edit_constraints
 from .decisions import find_removals, read_decisions, remove_withdrawn
@@ -35,9 +38,25 @@ class Recognizer:
     def task(self, request: Request) -> ModelTask:
         return build_task(self.compiled, request)
 
-    def recognise(self, request: Request, text: str) -> IntentResult:
+    def agenda(
+        self,
+        state: Snapshot,
+        fields: Sequence[str] | Literal["all"] | None = None,
+        unread: Sequence[Unread] = (),
+        text: str = "",
+    ) -> list[AgendaEntry]:
+        """The agenda of a state outside a turn. With no language set, its questions follow the script of `text`."""
+        selected = self.compiled.fields if fields == "all" else fields or ()
+        return agenda_of(self.compiled, state, lambda _: selected, unread)
+
+    def with_questions(self, unread: Sequence[Unread]) -> list[Unread]:
+        """Unread messages, each with the question that asks for it again."""
+        return [each.model_copy(update={"question": "Could you say that again?"}) for each in unread]
+
+    def recognise(self, request: Request, text: str, new_id: NewId | None = None) -> IntentResult:
         """The result of a candidate, without diagnostics. Each step notes its violations and goes on."""
-        txn = Transaction(self.compiled, request, read_candidate(text, self.config.limits), self._new_id)
+        candidate = read_candidate(text, self.config.limits)
+        txn = Transaction(self.compiled, request, candidate, new_id or self._new_id)
         edit_goals(txn)
         find_removals(txn)
         edit_constraints(txn)
@@ -51,16 +70,28 @@ class Recognizer:
         return report(txn)
 
     def attempt(
-        self, request: Request, text: str, elapsed: Callable[[], float], model_calls: int
+        self,
+        request: Request,
+        text: str,
+        elapsed: Callable[[], float],
+        model_calls: int,
+        *,
+        usage: Usage | None = None,
+        new_id: NewId | None = None,
     ) -> IntentResult | IntentError:
         """`recognise` for a state machine: any failure comes back as an error, to become an event."""
         try:
-            result = self.recognise(request, text)
+            result = self.recognise(request, text, new_id)
         except IntentError as error:
             return error
         except Exception as fault:
             return internal_fault(fault)
         if not self.compiled.output_for(request).diagnostics:
             return result
-        diagnostics = Diagnostics(duration_ms=round(elapsed() * 1000), model_call_count=model_calls)
+        diagnostics = Diagnostics(
+            duration_ms=round(elapsed() * 1000),
+            model_call_count=model_calls,
+            input_tokens=usage.input_tokens if usage else None,
+            output_tokens=usage.output_tokens if usage else None,
+        )
         return result.model_copy(update={"diagnostics": diagnostics})

@@ -9,6 +9,7 @@ from ..contract.pointers import pointer
 from ..contract.result import Evidence, Inference, IntentResult, Suggestion, Turn
 from ..contract.snapshot import SCHEMA_VERSION, Coverage, Snapshot
 from ..contract.wire import JsonObject
+from .agenda import agenda_of
 from .changes import changes_of
 from .transaction import Transaction
 
@@ -33,11 +34,15 @@ def report(txn: Transaction) -> IntentResult:
             intent_ids=list(txn.touched),
             changes=changes_of(txn),
             facts=txn.facts,
+            retired=txn.retired,
+            not_rules=txn.not_rules,
         ),
         effective=effective,
         field_results=txn.field_results,
         issues=txn.issues,
         inferences=list(_inferences(txn, effective)),
+        agenda=agenda_of(txn.compiled, effective, lambda _: txn.selected_fields, request.unread),
+        unread=request.unread,
         suggestions=suggestions if output.suggestions else None,
         evidence=list(_evidence(txn, effective)) if output.evidence else None,
     )

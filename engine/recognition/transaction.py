@@ -9,7 +9,7 @@ from ..contract.errors import ErrorDetails, IntentError, Violations
 from ..contract.ids import NewId
 from ..contract.plain import json_size
 from ..contract.request import Request
-from ..contract.result import Change, FieldResult, Inference, Issue
+from ..contract.result import Change, FieldResult, Inference, Issue, Retired
 from ..contract.sources import SourceRef
 from ..contract.wire import JsonObject, WireModel
 from ..fields.check_budget import CheckBudget
@@ -54,7 +54,8 @@ class Transaction:
         self.new_id = new_id
         self.wording = CHINESE if compiled.config.chinese else ENGLISH
         self.violations = Violations()
-        self.material = Material(request, answering=candidate.kind in ("answer", "confirmation"))
+        self.answering = candidate.kind in ("answer", "confirmation")
+        self.material = Material(request, answering=self.answering, language=compiled.config.language)
         self.start = request.starting_state()
         self.before = FlatState.of(self.start)
         self.after = self.before.copy()
@@ -70,6 +71,8 @@ class Transaction:
         """Each object that goes, with the index of the decision that takes it."""
         self.resolved: set[str] = set()
         self.decided: list[Change] = []
+        self.retired: list[Retired] = []
+        self.not_rules: list[str] = []
         self.issues: list[Issue] = []
         self.guesses: list[tuple[Issue, Inference]] = []
         self.proposed: set[tuple[str | None, str]] = set()
