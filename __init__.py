@@ -1,19 +1,25 @@
-"""Turns a person's message into checked, structured intent, and keeps it right over many turns."""
+"""Turns a person's message into checked, structured intent, and keeps it right over many turns.
 
-from typing import Any
+Each name is imported when it is first asked for. A hook runs before each of an agent's tool calls, and has no time to
+load pydantic.
+"""
 
-from .engine.contract.config import Limits, OutputOptions, Semantics
-from .engine.contract.constraints import Constraint
-from .engine.contract.errors import IntentError, Violation
-from .engine.contract.model import Executor, ModelReply, ModelTask
-from .engine.contract.result import Change, FieldResult, IntentResult, Issue, result_schema
-from .engine.contract.snapshot import SCHEMA_VERSION, Goal, Relation, Snapshot
-from .engine.contract.sources import SourceRef
-from .engine.lifecycle.conversation import Conversation
-from .engine.lifecycle.handoff import Handoff
-from .engine.lifecycle.intent import Intent
-from .engine.lifecycle.machine import Step, Transition
-from .engine.lifecycle.scripted import ScriptedExecutor
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .engine.contract.config import Limits, OutputOptions, Semantics
+    from .engine.contract.constraints import Constraint
+    from .engine.contract.errors import IntentError, Violation
+    from .engine.contract.model import Executor, ModelReply, ModelTask
+    from .engine.contract.result import Change, FieldResult, IntentResult, Issue
+    from .engine.contract.snapshot import SCHEMA_VERSION, Goal, Relation, Snapshot
+    from .engine.contract.sources import SourceRef
+    from .engine.lifecycle.conversation import Conversation
+    from .engine.lifecycle.handoff import Handoff
+    from .engine.lifecycle.intent import Intent
+    from .engine.lifecycle.machine import Step, Transition
+    from .engine.lifecycle.scripted import ScriptedExecutor
 
 __all__ = [
     "INTENT_RESULT_SCHEMA",
@@ -43,11 +49,36 @@ __all__ = [
     "Violation",
 ]
 
+_MODULES = {
+    ".engine.contract.config": ("Limits", "OutputOptions", "Semantics"),
+    ".engine.contract.constraints": ("Constraint",),
+    ".engine.contract.errors": ("IntentError", "Violation"),
+    ".engine.contract.model": ("Executor", "ModelReply", "ModelTask"),
+    ".engine.contract.result": ("Change", "FieldResult", "IntentResult", "Issue"),
+    ".engine.contract.snapshot": ("SCHEMA_VERSION", "Goal", "Relation", "Snapshot"),
+    ".engine.contract.sources": ("SourceRef",),
+    ".engine.lifecycle.conversation": ("Conversation",),
+    ".engine.lifecycle.handoff": ("Handoff",),
+    ".engine.lifecycle.intent": ("Intent",),
+    ".engine.lifecycle.machine": ("Step", "Transition"),
+    ".engine.lifecycle.scripted": ("ScriptedExecutor",),
+}
+
 INTENT_RESULT_SCHEMA: dict[str, Any]
-"""The JSON Schema of a result. It is built when first asked for."""
+"""The JSON Schema of a result."""
+
+# Type checkers are not shown this function, since they would then accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "INTENT_RESULT_SCHEMA":
+            return import_module(".engine.contract.result", __name__).result_schema()
+        for module, names in _MODULES.items():
+            if name in names:
+                value = globals()[name] = getattr(import_module(module, __name__), name)
+                return value
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-def __getattr__(name: str) -> Any:
-    if name == "INTENT_RESULT_SCHEMA":
-        return result_schema()
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
