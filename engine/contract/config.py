@@ -1,6 +1,6 @@
 """An instance's configuration: checked and copied once, so that no request meets a bad setting."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, Self, TypedDict
 
 from pydantic import AfterValidator, BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError, field_validator
@@ -83,11 +83,16 @@ class Semantics(WireModel):
         return entries
 
 
+ActionSource = Mapping[str, Any] | Callable[..., Any] | BaseModel
+"""What declares an action: a JSON Schema, a class, a typed function, or a tool as MCP or a model API lists it."""
+
+
 class IntentSettings(TypedDict, total=False):
     """The keyword arguments of `Intent`."""
 
     language: str
     schema: Mapping[str, Any] | type[BaseModel] | None
+    actions: Mapping[str, ActionSource] | Sequence[ActionSource] | None
     extension_schema: Mapping[str, Any] | type[BaseModel] | None
     semantics: Semantics | Mapping[str, Any] | None
     executor: Executor | None
@@ -102,6 +107,7 @@ class IntentConfig(WireModel):
 
     language: str = "en"
     field_schema: Any = Field(default=None, alias="schema", exclude=True)
+    actions: Any = Field(default=None, exclude=True)
     extension_schema: Any = Field(default=None, exclude=True)
     semantics: Omittable[Semantics] = None
     executor: Any = Field(default=None, exclude=True, repr=False)
@@ -126,6 +132,11 @@ class IntentConfig(WireModel):
         if executor is not None and not isinstance(executor, Executor):
             raise ValueError("should be an object with `async def generate(task)`")
         return executor
+
+    @property
+    def language_set(self) -> bool:
+        """Whether `language` was given. Without it, prose follows the user's message."""
+        return "language" in self.model_fields_set
 
     @property
     def chinese(self) -> bool:

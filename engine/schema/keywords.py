@@ -1,11 +1,19 @@
 """The keywords of JSON Schema, and which of them hold other schemas."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any, cast
 
 Node = dict[str, Any]
 Schema = Node | bool
 Steps = tuple[str | int, ...]
+
+
+class Recursion(list[Schema]):
+    """An `allOf` whose one part is a schema that encloses it. It stands for a recursive `$ref`.
+
+    Code that follows a schema along a value needs no care, since the value ends. Code that walks a whole schema
+    should use `descendants`, or `with_references` first.
+    """
 
 
 def _words(text: str) -> frozenset[str]:
@@ -22,11 +30,14 @@ OBJECT_RULES = _words(
     "minProperties maxProperties dependentRequired dependentSchemas"
 )
 LOGIC = _words("allOf anyOf oneOf not if then else")
+IN_PLACE = LOGIC | {"dependentSchemas"}
+"""The keywords whose subschemas apply to the same value as the schema that holds them."""
 
-# Pydantic writes OpenAPI's `discriminator` beside a `oneOf` that says the same.
+# The second line is OpenAPI's. `discriminator` stands beside a `oneOf` that says the same, and `nullable` is applied
+# when the schema is written out.
 ANNOTATIONS = _words(
-    "title description default examples deprecated readOnly writeOnly $comment discriminator "
-    "contentEncoding contentMediaType contentSchema"
+    "title description default examples deprecated readOnly writeOnly $comment contentEncoding contentMediaType contentSchema "
+    "discriminator example externalDocs nullable xml"
 )
 ADDRESSING = _words("$schema $id $anchor $ref $defs definitions")
 ONLY_DRAFT_7 = _words("additionalItems")
@@ -82,11 +93,46 @@ def with_children(node: Node, replace: Callable[[Steps], Schema]) -> Node:
 
 def descendants(schema: Schema, through: frozenset[str] | None = None) -> Iterator[Node]:
     """A schema and all those inside it, or only those reached `through` some keywords."""
-    if isinstance(schema, dict):
-        yield schema
-        for steps, child in children(schema):
-            if through is None or steps[0] in through:
-                yield from descendants(child, through)
+    followed: set[int] = set()
+    waiting = [schema]
+    while waiting:
+        node = waiting.pop()
+        if not isinstance(node, dict):
+            continue
+        yield node
+        if isinstance(recursion := node.get("allOf"), Recursion):
+            if id(recursion) in followed:
+                continue
+            followed.add(id(recursion))
+        waiting += reversed([child for steps, child in children(node) if through is None or steps[0] in through])
+
+
+def is_recursive(schema: Schema) -> bool:
+    return any(isinstance(node.get("allOf"), Recursion) for node in descendants(schema))
+
+
+def with_references(schema: Schema, without_formats: Container[str] = ()) -> Schema:
+    """A copy that is plain JSON again, with a `$ref` for each `Recursion`, and without some formats."""
+    recursions: list[Recursion] = []
+    numbers: dict[int, int] = {}
+
+    def copied(node: Schema) -> Schema:
+        if isinstance(node, bool):
+            return node
+        if isinstance(recursion := node.get("allOf"), Recursion):
+            if numbers.setdefault(id(recursion), len(recursions)) == len(recursions):
+                recursions.append(recursion)
+            return {"$ref": f"#/$defs/{numbers[id(recursion)]}"}
+        inner = dict(children(node))
+        copy = with_children(node, lambda steps: copied(inner[steps]))
+        if copy.get("format") in without_formats:
+            del copy["format"]
+        return copy
+
+    root = copied(schema)
+    # Copying a target can add to the list that this loop reads.
+    definitions = {str(number): copied(recursion[0]) for number, recursion in enumerate(recursions)}
+    return {"allOf": [root], "$defs": definitions} if definitions else root
 
 
 def breadth(schema: Schema) -> int:

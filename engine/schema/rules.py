@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from ..contract.errors import IntentError
 from ..contract.plain import json_text
 from .dialect import invalid, unsupported
 from .formula import ANY_VALUE, Fails, Formula, all_of, any_of, between, fields_of, has, implies, negation, size_of
-from .keywords import Node, Schema
+from .keywords import Node, Schema, with_references
 from .subschemas import member_schemas, picks_by_name, unconditional
 from .validator import Validator
 
@@ -49,8 +50,9 @@ def declared_fields(root: Schema) -> list[str]:
 class RuleReader:
     """Reads the rules of one schema. Those on a single field that always apply become that field's `own`."""
 
-    def __init__(self, root: Schema, path: str) -> None:
+    def __init__(self, root: Schema, path: str, problems: list[IntentError]) -> None:
         self._path = path
+        self._problems = problems
         self._size = 0
         self._names_checked = 0
         self._numbers: dict[tuple[str, str], int] = {}
@@ -59,7 +61,7 @@ class RuleReader:
         self.rules: list[Rule] = []
         for rule in self._read(root, True, top=True):
             if rule.condition is True and rule.demand is False:
-                raise invalid(path, 'admits no object; it should have "type": "object" and `properties`')
+                problems.append(invalid(path, 'admits no object; it should have "type": "object" and `properties`'))
             if rule.condition is not False and rule.demand is not True:
                 # `then: false` constrains no field, so it forbids its condition.
                 forbids = rule.demand is False
@@ -130,7 +132,7 @@ class RuleReader:
 
     def _number(self, field: str, test: Schema) -> int:
         tests = self.tests[field]
-        number = self._numbers.setdefault((field, json_text(test)), len(tests))
+        number = self._numbers.setdefault((field, json_text(with_references(test))), len(tests))
         if number == len(tests):
             tests.append(test)
         return number
@@ -144,15 +146,16 @@ class RuleReader:
     def _declared(self, field: str) -> str:
         if field not in self.own:
             cause = f"has a rule about {field[:80]!r}, which is not a field; add it to the top-level `properties`"
-            raise unsupported(self._path, cause)
+            self._problems.append(unsupported(self._path, cause))
+            self.own[field], self.tests[field] = [], [False]
         return field
 
     def _check_support(self, node: Node) -> None:
         for field in node.get("properties", ()):
             self._declared(field)
         if "const" in node or "enum" in node:
-            raise unsupported(self._path, "has const or enum for the whole object; put it on the fields")
+            self._problems.append(unsupported(self._path, "has const or enum for the whole object; put it on fields"))
         # Where every field is declared, nothing is left for it to apply to.
         if "unevaluatedProperties" in node and len(declared_fields(node)) < len(self.own):
             cause = "has unevaluatedProperties on a part that declares only some fields; use additionalProperties"
-            raise unsupported(self._path, cause)
+            self._problems.append(unsupported(self._path, cause))

@@ -12,7 +12,8 @@ _MAY_APPLY = frozenset({"allOf", "anyOf", "oneOf", "then", "else", "dependentSch
 
 def applying(schemas: Iterable[Schema]) -> list[Node]:
     """Some schemas, with every branch of theirs that may apply to the same value."""
-    return [node for schema in schemas for node in descendants(schema, _MAY_APPLY)]
+    # In a recursive schema many ways lead to one node, and their number doubles with each step into a value.
+    return list({id(node): node for schema in schemas for node in descendants(schema, _MAY_APPLY)}.values())
 
 
 def unconditional(schema: Schema) -> Iterator[Node]:

@@ -13,7 +13,8 @@ from pydantic import JsonValue
 
 from ..contract.plain import json_size
 from ..contract.pointers import pointer
-from .keywords import Node, Schema, Steps, breadth, descendants
+from .keywords import IN_PLACE, Node, Schema, Steps, breadth, children, descendants, is_recursive, with_references
+from .openapi import FORMATS
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError
@@ -24,6 +25,8 @@ _BACKTRACKS = re.compile(r"\(\?(?:<?[=!]|[>(]|P[=>])|\\[1-9kgKG]|[*+?}]\+")
 _MAX_PATTERN_STEPS = 100_000
 _BYTES_PER_STEP = 128
 _MAX_EXPLAINING_STEPS = 100_000
+_MAX_RECURSION_STEPS = 50_000
+_CHECKS_PER_STEP = 4
 _MAX_CAUSE = 200
 
 Spend = Callable[[int], object]
@@ -40,14 +43,14 @@ class UncheckableError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Breach:
-    """The first rule that a value breaks."""
+    """The first rule that a value breaks. For a class's own validator, `keyword` is "validator"."""
 
     steps: Steps
     """From the value to its bad part."""
     part: JsonValue
     keyword: str
     operand: Any
-    """What the keyword asks for, such as the maximum."""
+    """What the keyword asks for, such as the maximum, or the validator's message."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,15 +62,18 @@ class Flaw:
 
 
 class Validator:
-    """A compiled schema that has no `$ref`."""
+    """A compiled schema, as `inline` writes it."""
 
     def __init__(self, schema: Schema) -> None:
         import jsonschema_rs
 
         self.schema = schema
         self._error = jsonschema_rs.ValidationError
+        self._is_recursive = is_recursive(schema)
+        # The rules that the added formats stand for are already in the schema.
+        self._plain = with_references(schema, without_formats=FORMATS)
         self._compiled = jsonschema_rs.Draft202012Validator(
-            schema,
+            self._plain,
             offline=True,
             validate_formats=True,
             ignore_unknown_formats=False,
@@ -77,11 +83,12 @@ class Validator:
 
     def cost(self, value: JsonValue) -> int:
         """The most steps that checking a value can take. Raises `UncheckableError` if they are too many."""
-        return 1 + json_size(value) * self._breadth // _BYTES_PER_STEP + self._pattern_steps(value)
+        size = json_size(value) * self._breadth // _BYTES_PER_STEP
+        return 1 + size + self._pattern_steps(value) + self._recursion_steps(value)
 
     @cached_property
     def _breadth(self) -> int:
-        return breadth(self.schema)
+        return breadth(self._plain)
 
     @cached_property
     def _has_choices(self) -> bool:
@@ -96,13 +103,25 @@ class Validator:
             raise UncheckableError
         return steps
 
+    def _recursion_steps(self, value: JsonValue) -> int:
+        """Branches that each recur into the same member double the work at every level, so it is counted first."""
+        if not self._is_recursive:
+            return 0
+        steps = 0
+        for checks in _checks_of_parts([self.schema], value):
+            steps += checks
+            if steps > _MAX_RECURSION_STEPS:
+                raise UncheckableError
+        return steps // _CHECKS_PER_STEP
+
     def accepts(self, value: JsonValue) -> bool:
         """Whether a value is legal. Raises `UncheckableError`."""
-        return self.breach(value) is None if self._slow_patterns else self._compiled.is_valid(value)
+        return self.breach(value) is None if self._slow_patterns or self._is_recursive else self._compiled.is_valid(value)
 
     def breach(self, value: JsonValue, spend: Spend = uncounted) -> Breach | None:
         """Why a value is illegal, or None. Raises `UncheckableError`."""
         self._pattern_steps(value)
+        self._recursion_steps(value)
         if self._compiled.is_valid(value):
             return None
         if self._has_choices:
@@ -134,6 +153,29 @@ def _breach(error: "ValidationError") -> Breach:
             types = [name for each in causes for name in each.operand]
             return Breach(steps, part, "type", types)
     return Breach(steps, part, kind.name, next(iter(kind.as_dict().values()), None))
+
+
+def _checks_of_parts(schemas: list[Schema], value: JsonValue) -> Iterator[int]:
+    """Yields 1 for each time that a subschema may be tried on some part of `value`, the part's members included."""
+    members = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    listed: dict[str | int, list[Schema]] = {step: [] for step, _ in members}
+    unlisted: list[Schema] = []
+    waiting = list(schemas)
+    while waiting:
+        yield 1
+        if isinstance(node := waiting.pop(), bool):
+            continue
+        # `unevaluated*` has the branches beside it checked a second time.
+        times = 2 if "unevaluatedProperties" in node or "unevaluatedItems" in node else 1
+        for steps, child in children(node):
+            if steps[0] in IN_PLACE:
+                waiting += [child] * times
+            elif steps[0] in ("properties", "prefixItems"):
+                listed.get(steps[1], []).append(child)
+            else:
+                unlisted.append(child)
+    for step, own in listed.items():
+        yield from _checks_of_parts([*own, *unlisted], cast(Any, value)[step])
 
 
 def _texts(value: JsonValue) -> Iterator[str]:
