@@ -33,10 +33,11 @@ LOGIC = _words("allOf anyOf oneOf not if then else")
 IN_PLACE = LOGIC | {"dependentSchemas"}
 """The keywords whose subschemas apply to the same value as the schema that holds them."""
 
-# The second line is OpenAPI's. `discriminator` stands beside a `oneOf` that says the same, and `nullable` is applied
+# The last line is OpenAPI's. `discriminator` stands beside a `oneOf` that says the same, and `nullable` is applied
 # when the schema is written out.
 ANNOTATIONS = _words(
-    "title description default examples deprecated readOnly writeOnly $comment contentEncoding contentMediaType contentSchema "
+    "title description default examples deprecated readOnly writeOnly $comment "
+    "contentEncoding contentMediaType contentSchema "
     "discriminator example externalDocs nullable xml"
 )
 ADDRESSING = _words("$schema $id $anchor $ref $defs definitions")

@@ -13,7 +13,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
-from pathlib import PurePath
 from typing import Any, NoReturn, cast
 
 from pydantic import JsonValue, TypeAdapter, ValidationError
@@ -140,8 +139,8 @@ class Model:
 
     def _broken(self, fault: Exception) -> IntentError:
         """The exception's own text may hold the user's values, so only its type and place are told."""
-        frame = traceback.extract_tb(fault.__traceback__)[-1]
-        place = f"{frame.name} ({PurePath(frame.filename).name}, line {frame.lineno})"
+        *_, (frame, line) = traceback.walk_tb(fault.__traceback__)
+        place = f"{frame.f_code.co_qualname} (line {line} of {frame.f_globals.get('__name__')})"
         message = f"{self.name} raised {type(fault).__name__} in {place}. A validator refuses a value with ValueError."
         return IntentError("SCHEMA_INVALID", message, "validation")
 
@@ -184,7 +183,9 @@ class ClassValidator(Validator):
     added through `json_schema_extra`.
     """
 
-    def __init__(self, schema: Schema, shape: Schema, complain: Callable[[JsonValue], Complaint | None], *, secret: bool) -> None:
+    def __init__(
+        self, schema: Schema, shape: Schema, complain: Callable[[JsonValue], Complaint | None], *, secret: bool
+    ) -> None:
         super().__init__(schema)
         self._shape = Validator(shape)
         self._complain = complain

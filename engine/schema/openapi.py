@@ -59,7 +59,7 @@ def with_format_rules(node: Node) -> Node:
     if "x-offset" in node and name in _LOCAL:
         rest = {keyword: held for keyword, held in node.items() if keyword != "format"}
         return _with_part(rest, {"anyOf": [{"format": name}, {"pattern": _LOCAL[name]}]})
-    return _with_part(node, FORMATS[name]) if name in FORMATS and FORMATS[name] else node
+    return _with_part(node, FORMATS[name]) if FORMATS.get(name) else node
 
 
 def _with_part(node: Node, part: Node) -> Node:

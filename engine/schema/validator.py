@@ -116,7 +116,9 @@ class Validator:
 
     def accepts(self, value: JsonValue) -> bool:
         """Whether a value is legal. Raises `UncheckableError`."""
-        return self.breach(value) is None if self._slow_patterns or self._is_recursive else self._compiled.is_valid(value)
+        return (
+            self.breach(value) is None if self._slow_patterns or self._is_recursive else self._compiled.is_valid(value)
+        )
 
     def breach(self, value: JsonValue, spend: Spend = uncounted) -> Breach | None:
         """Why a value is illegal, or None. Raises `UncheckableError`."""
