@@ -60,6 +60,7 @@ class Transaction:
         self.before = FlatState.of(self.start)
         self.after = self.before.copy()
         self.names = Names(self.before, new_id, self.violations)
+        self.unread = {each.id: each for each in request.unread}
         self.selected_fields = compiled.fields_for(request)
         self.selected_labels = compiled.labels_for(request)
 
