@@ -14,7 +14,7 @@ from pydantic import (
     TypeAdapter,
     create_model,
 )
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, JsonSchemaWarningKind
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue, JsonSchemaWarningKind
 from pydantic_core import PydanticOmit, core_schema
 
 from .dialect import DRAFT_2020, invalid, unsupported
@@ -32,6 +32,14 @@ class _Description(GenerateJsonSchema):
         # `Secret[T]` writes the schema of T, and differs from it only in how it is serialised.
         serializer = schema.get("serialization", {}).get("function")
         return written | {"x-secret": True} if "secret" in getattr(serializer, "__name__", "") else written
+
+    def generate(self, schema: core_schema.CoreSchema, mode: JsonSchemaMode = "validation") -> JsonSchemaValue:
+        """An inner class gets no title that only repeats its name, since a question would use it for the field."""
+        written = super().generate(schema, mode)
+        for name, definition in written.get("$defs", {}).items():
+            if definition.get("title") == name:
+                del definition["title"]
+        return written
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         """A title made from the name says nothing new, and would pass for one that the author chose."""

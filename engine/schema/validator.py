@@ -4,7 +4,7 @@ It is imported on first use, so that an instance with no schema starts without i
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, cast
@@ -139,6 +139,32 @@ class Validator:
         except self._error as error:
             return _breach(error)
         return None
+
+    def missing(self, value: JsonValue, spend: Spend = uncounted) -> list[Steps] | None:
+        """The places of the required keys that a value lacks, if that is all that is wrong with it."""
+        steps = self._breadth * (1 + json_size(value) // 4)
+        if steps > _MAX_EXPLAINING_STEPS or not isinstance(value, dict | list):
+            return None
+        try:
+            spend(steps + self.cost(value))
+        except UncheckableError:
+            return None
+        return _missing(self._compiled.iter_errors(value)) or None
+
+
+def _missing(errors: Iterable["ValidationError"]) -> list[Steps] | None:
+    places: list[Steps] = []
+    for error in errors:
+        kind = error.kind
+        if isinstance(kind, kind.Required):
+            places.append((*error.instance_path, kind.property))
+        elif isinstance(kind, kind.AnyOf | kind.OneOfNotValid):
+            if not (branches := [found for branch in kind.context if (found := _missing(branch))]):
+                return None
+            places += min(branches, key=len)
+        else:
+            return None
+    return list(dict.fromkeys(places))
 
 
 def _breach(error: "ValidationError") -> Breach:

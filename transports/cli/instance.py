@@ -49,8 +49,10 @@ def instance_settings(config: Path | None, name: str | None, *, with_model: bool
         (name,) = instances
     if name not in instances:
         raise click.UsageError(f"Give --instance one of: {', '.join(instances)}.")
-    settings = dict(instances[name].config)
-    settings["schema"] = settings.pop("field_schema")
+    given = instances[name].config
+    # Only what was set, since a default `language` that is passed on would count as chosen.
+    settings = {key.removeprefix("field_"): value for key, value in given if key in given.model_fields_set}
+    settings.setdefault("executor", None)
     if with_model and settings["executor"] is None:
         if not any(os.environ.get(variable) for variable in ("INTENT_PROVIDER", "INTENT_BASE_URL")):
             raise IntentError("EXECUTOR_NOT_CONFIGURED", _NO_MODEL, "config")
