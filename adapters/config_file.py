@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from ..engine.contract.config import read_config
 from ..engine.contract.errors import IntentError
@@ -23,6 +23,10 @@ from ..engine.lifecycle.machine import OnTransition
 from .api.environment import settings_from_table
 from .api.executor import ApiExecutor
 from .config_formats import TOML_EXAMPLE, invalid, read_table
+from .stores import resolve_address
+
+DAY_SECONDS = 86_400
+RETENTION_DAYS, MAX_RETENTION_DAYS = 30, 36_500
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,18 @@ class ServerConfig:
     tool_prefix: str
     variables: tuple[str, ...] = ()
     """The environment variables that an executor-mode server's tables read."""
+    store: str | None = field(default=None, repr=False)
+    """The store's address, with an SQLite path made absolute. It is not opened here, and may hold a password."""
+    conversation_ttl: float = RETENTION_DAYS * DAY_SECONDS
+    """How many idle seconds a named conversation is kept."""
 
 
 class _Document(WireModel):
     mode: Mode = "executor"
     instances: dict[str, Any]
     tool_prefix: str = ""
+    store: str | None = None
+    retention_days: float = Field(default=RETENTION_DAYS, gt=0, le=MAX_RETENTION_DAYS)
 
 
 def load_config(
@@ -55,6 +65,8 @@ def load_config(
         return ServerConfig("host", {"main": Intent(on_transition=on_transition)}, "")
     with _errors_in(str(path)):
         document = _read_document(path)
+        # A client chooses the server's working folder, so a relative path starts from the file's own.
+        store = None if document.store is None else resolve_address(document.store, path.parent)
         builder = _Builder(document.mode, environ if executors else None)
         instances: dict[str, Intent] = {}
         for name, entry in document.instances.items():
@@ -63,7 +75,8 @@ def load_config(
             if on_transition:
                 instances[name].observe(on_transition)
     variables = tuple(builder.no_keys) if document.mode == "executor" else ()
-    return ServerConfig(document.mode, instances, document.tool_prefix, variables)
+    retention = document.retention_days * DAY_SECONDS
+    return ServerConfig(document.mode, instances, document.tool_prefix, variables, store, retention)
 
 
 @contextmanager

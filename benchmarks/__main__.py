@@ -3,26 +3,24 @@
     python -m benchmarks [--peers PYTHON] [ROW]...
 
 The exit status is 1 if a figure misses. docs/benchmarks.md has the methods.
+Each module in `rows/` is a row, and has `async def measure(run: Run) -> list[Finding]`.
 """
 
 import asyncio
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import click
 
 from .rig.run import Finding, Run
-from .rows import endurance, faults, holding, http, parse, scaling, start, stdio, tokens
 
-ROWS = {
-    row.__name__.rpartition(".")[2]: row.measure
-    for row in (stdio, http, start, parse, tokens, scaling, endurance, holding, faults)
-}
+ROWS = sorted(file.stem for file in Path(__file__).with_name("rows").glob("[!_]*.py"))
 VERDICTS = {True: "pass", False: "MISS", None: ""}
 
 
 @click.command(help=f"Run the named rows, or all: {', '.join(ROWS)}.")
-@click.argument("rows", nargs=-1, type=click.Choice(list(ROWS)), metavar="[ROW]...")
+@click.argument("rows", nargs=-1, type=click.Choice(ROWS), metavar="[ROW]...")
 @click.option("--peers", type=click.Path(exists=True, path_type=Path), help="The Python that has the peers installed.")
 @click.option("--scale", type=click.FloatRange(0, min_open=True), default=1.0, help="Multiplies every count of rounds.")
 def main(rows: tuple[str, ...], peers: Path | None, scale: float) -> None:
@@ -30,7 +28,7 @@ def main(rows: tuple[str, ...], peers: Path | None, scale: float) -> None:
     for name in rows or ROWS:
         click.echo(name)
         with Run(scale, peers and peers.absolute()) as run:
-            findings = asyncio.run(ROWS[name](run))
+            findings = asyncio.run(import_module(f".rows.{name}", __package__).measure(run))
         for finding in findings:
             click.echo(line(finding))
         missed |= any(finding.holds is False for finding in findings)

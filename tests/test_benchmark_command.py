@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-FIGURES = {"stdio": 3, "http": 1, "start": 1, "parse": 2, "scaling": 3, "holding": 2}
+FIGURES = {"stdio": 3, "http": 1, "start": 1, "parse": 3, "scaling": 3, "holding": 2}
 TINY = """
-from benchmarks.__main__ import holding, main, scaling
+from benchmarks.__main__ import main
+from benchmarks.rows import holding, scaling
 holding.LOADS = {name: load for name, load in holding.LOADS.items() if "512 edits" in name or "million" in name}
 scaling.STEPS = scaling.STEPS[::2]
 main()

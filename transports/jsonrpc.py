@@ -5,7 +5,7 @@ The SDK's own reader replaces bad UTF-8, keeps the last of two equal keys, and l
 
 import json
 import re
-from typing import Any
+from typing import Any, cast
 
 from mcp_types import (
     INVALID_REQUEST,
@@ -24,10 +24,14 @@ from ..engine.contract.errors import IntentError
 from ..engine.contract.plain import NotPlainError, plain_copy
 
 MAX_MESSAGE_BYTES = 4 * MIB
+BATCH_VERSION = "2025-03-26"
+"""The one protocol that has batches. The SDK agrees to it but reads none, so the transports take them apart."""
+MAX_BATCH_MESSAGES = 64
 EDGE_BYTES = 1024
 """How much of each end of a message is searched for its id."""
 
 _MAX_ENVELOPE_DEPTH = 128
+_BATCH = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\r\n]*\[")
 # A request's only nested member is `params`, so its id stands at one end or the other, among plain members.
 _ID = rb'"id"\s*:\s*(-?\d{1,100}|"(?:[^"\\]|\\.)*")\s*'
 _PLAIN_MEMBER = rb'"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*'
@@ -48,9 +52,27 @@ class _RepeatedKeyError(Exception):
     pass
 
 
-def too_large(data: bytes) -> UnreadableError:
-    """`data` need only have the two ends of the message."""
-    return UnreadableError(data, INVALID_REQUEST, f"is over {MAX_MESSAGE_BYTES // MIB} MiB. Send less at once")
+def is_batch(data: bytes) -> bool:
+    return _BATCH.match(data) is not None
+
+
+def split_batch(data: bytes) -> list[bytes]:
+    """Each message of a batch, as if it had been sent alone."""
+    messages = cast("list[Any]", _decode(data))
+    if not 0 < len(messages) <= MAX_BATCH_MESSAGES:
+        raise UnreadableError(b"", INVALID_REQUEST, f"is a batch, so it should hold 1 to {MAX_BATCH_MESSAGES} messages")
+    if any(isinstance(each, dict) and cast("dict[str, Any]", each).get("method") == "initialize" for each in messages):
+        raise UnreadableError(b"", INVALID_REQUEST, "is a batch that holds `initialize`, which must be sent alone")
+    try:
+        # A lone surrogate goes back to being an escape, for the reader of that one message to refuse.
+        texts = [json.dumps(each, ensure_ascii=False, separators=(",", ":")) for each in messages]
+    except RecursionError:
+        raise UnreadableError(b"", PARSE_ERROR, "nests too deeply") from None
+    return [text.encode(errors="backslashreplace") for text in texts]
+
+
+def join_batch(replies: list[bytes]) -> bytes:
+    return b"[%b]" % b",".join(replies)
 
 
 def read_message(data: bytes) -> JSONRPCMessage:
@@ -71,6 +93,9 @@ def read_message(data: bytes) -> JSONRPCMessage:
 
 
 def _decode(data: bytes) -> Any:
+    """Of a message that is too long, `data` need only have the start and the end."""
+    if len(data) > MAX_MESSAGE_BYTES:
+        raise UnreadableError(data, INVALID_REQUEST, f"is over {MAX_MESSAGE_BYTES // MIB} MiB. Send less at once")
     try:
         return json.loads(data.decode("utf-8-sig"), object_pairs_hook=_without_repeats)
     except UnicodeDecodeError:

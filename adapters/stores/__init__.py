@@ -3,6 +3,7 @@
 Each store is imported when it is asked for, so that a hook which reads SQLite loads neither redis-py nor pydantic.
 """
 
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,15 @@ if TYPE_CHECKING:
     from .redis import RedisStore
     from .sqlite import SqliteStore
 
-__all__ = ["RedisStore", "SqliteStore", "is_redis", "open_store", "resolve_address", "sqlite_path"]
+__all__ = [
+    "RedisStore",
+    "SqliteStore",
+    "is_redis",
+    "is_shared_by_replicas",
+    "open_store",
+    "resolve_address",
+    "sqlite_path",
+]
 
 _MODULES = {"RedisStore": ".redis", "SqliteStore": ".sqlite"}
 
@@ -62,6 +71,12 @@ def sqlite_path(address: str) -> Path | None:
 
 def is_redis(address: str) -> bool:
     return address.startswith(("redis://", "rediss://"))
+
+
+def is_shared_by_replicas(store: Store | None) -> bool:
+    """Whether it is a Redis store. Whoever has one has imported its module, so redis-py is not loaded to find out."""
+    module = sys.modules.get(f"{__name__}.redis")
+    return module is not None and isinstance(store, module.RedisStore)
 
 
 def _invalid(message: str) -> "IntentError":

@@ -5,7 +5,6 @@ from loopback import Site, connect, hello, look_up_order, running
 
 from intent_runtime.transports import http_app
 from intent_runtime.transports.http.app import HttpApp
-from intent_runtime.transports.http.guard import Guard
 from intent_runtime.transports.http.settings import HttpSettings
 
 pytestmark = pytest.mark.anyio
@@ -16,7 +15,7 @@ PUBLIC = "https://mcp.example.com"
 def served(**settings):
     """The app that the command builds from these settings, though on 127.0.0.1 whatever they say."""
     checked = HttpSettings(**settings)
-    return running(HttpApp(Site().tools, Guard(checked), checked.path))
+    return running(HttpApp(Site().tools, checked))
 
 
 async def statuses(http, rows):

@@ -35,9 +35,6 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 SLOW_MODEL = """
 import anyio, logging
 from intent_runtime import ModelReply
-from intent_runtime.transports.http import serve
-
-serve.GRACE_SECONDS = 1
 
 class Model:
     async def generate(self, task):
@@ -93,7 +90,7 @@ async def test_an_idle_session_is_reclaimed_in_real_time(command, port):
 
 async def test_at_a_stop_a_quick_call_is_answered_and_a_slow_or_half_sent_one_is_cut_off(tmp_path, port):
     (config := tmp_path / "slow.py").write_text(SLOW_MODEL)
-    with process([*COMMAND, "--config", str(config), "--port", str(port)], port) as server:
+    with process([*COMMAND, "--config", str(config), "--port", str(port), "--stop-timeout", "1"], port) as server:
         async with client_for(port) as http, half_sent(http, b"{", 100):
             peer = await connect(http)
             slow, quick = (

@@ -1,7 +1,8 @@
 """fastmcp's `FastMCP`. The tools become its own, so its middleware, authorisation and mounting apply to them."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from fastmcp import FastMCP
 from fastmcp.server.dependencies import fastmcp_request_ctx
@@ -29,7 +30,7 @@ class _Personalise(Middleware):
     ) -> Sequence[Tool]:
         own = {
             tool.name: {"description": tool.description, "parameters": tool.input_schema}
-            for tool in await self._endpoint.list_tools(_request())
+            for tool in await self._endpoint.list_tools(_request("tools/list"))
         }
         listed = [tool for tool in await call_next(context) if own or tool.name not in self._endpoint.names]
         return [tool.model_copy(update=own[tool.name]) if tool.name in own else tool for tool in listed]
@@ -40,7 +41,7 @@ def attach_to_fastmcp(endpoint: Endpoint, server: FastMCP[Any]) -> None:
     for tool in endpoint.definitions:
         server.add_tool(
             _Tool(
-                call=lambda arguments, name=tool.name: endpoint.call_tool(_request(), name, arguments),
+                call=partial(_call, endpoint, tool.name),
                 name=tool.name,
                 title=tool.title,
                 description=tool.description,
@@ -53,6 +54,21 @@ def attach_to_fastmcp(endpoint: Endpoint, server: FastMCP[Any]) -> None:
         server.add_middleware(_Personalise(endpoint))
 
 
-def _request() -> Context | None:
-    wrapper = fastmcp_request_ctx.get()
-    return wrapper and wrapper._srctx  # pyright: ignore[reportPrivateUsage]
+async def _call(endpoint: Endpoint, name: str, arguments: dict[str, Any]) -> CallToolResult:
+    return await endpoint.call_tool(_request("tools/call", {"name": name, "arguments": arguments}), name, arguments)
+
+
+def _request(method: str, params: dict[str, Any] | None = None) -> Context | None:
+    """fastmcp keeps the SDK's context to itself, so `identify` is given one made from what fastmcp does show."""
+    if (shown := fastmcp_request_ctx.get()) is None:
+        return None
+    return Context(
+        session=shown.session,
+        lifespan_context=shown.lifespan_context,
+        protocol_version=shown.protocol_version,
+        method=method,
+        params=params,
+        request_id=shown.request_id,
+        meta=cast(Any, shown.meta),
+        request=shown.request,
+    )

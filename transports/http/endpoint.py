@@ -4,53 +4,68 @@ The SDK's own cap and idle timeout are off. It has no hooks for a session's star
 `initialize`, and send it a DELETE from inside the process when the engine has ended a session.
 """
 
-from collections.abc import AsyncGenerator, Generator
+import json
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import anyio
 from anyio.abc import TaskGroup
-from mcp.server.context import ServerRequestContext
+from mcp import MCPError
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser, AuthorizationContext, authorization_context
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp_types import CONNECTION_CLOSED
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Send
 
 from ...engine.contract.errors import IntentError
 from ...engine.lifecycle.session import DEPARTURE_SECONDS, Session
 from ...engine.lifecycle.sessions import Sessions
 from ...engine.lifecycle.threads import on_this_loop
-from ..jsonrpc import MAX_MESSAGE_BYTES
+from ..jsonrpc import BATCH_VERSION, MAX_MESSAGE_BYTES, UnreadableError, is_batch, join_batch, split_batch
 from ..tools import IntentTools
 from .exchange import Exchange, Refusal, Reply
 
 SWEEP_SECONDS = 1.0
 
 _SESSION_IN_SCOPE = "intent_runtime.session"
+_CANCEL_IN_SCOPE = "intent_runtime.cancel"
+
+_Call = Callable[[Exchange], Awaitable[Reply]]
 
 
 class _Envelope(BaseModel):
     """What we need to know of a JSON-RPC message."""
 
     id: int | str | None = None
-    error: object = None
+    result: dict[str, Any] | None = None
 
 
 @dataclass
 class _Link:
+    """One of the SDK's sessions."""
+
     session: Session
+    user: AuthorizationContext | None
+    has_batches: bool
     in_flight: set[str] = field(default_factory=set[str])
 
 
 class Endpoint:
-    def __init__(self, sessions: Sessions, sdk: StreamableHTTPSessionManager, tasks: TaskGroup) -> None:
+    def __init__(self, sessions: Sessions, sdk: StreamableHTTPSessionManager, tasks: TaskGroup, parses: bool) -> None:
+        self.tasks = tasks
         self._sessions = sessions
         self._sdk = sdk.handle_request
-        self._tasks = tasks
+        self._stateless = sdk.stateless
+        self._parses = parses
         self._links: dict[str, _Link] = {}
 
     async def serve(self, exchange: Exchange, send: Send) -> None:
@@ -58,17 +73,61 @@ class Endpoint:
         version = request.headers.get("mcp-protocol-version")
         # The SDK tells the eras apart by this same test. In the newer one, a session id proves nothing.
         if version is not None and version not in HANDSHAKE_PROTOCOL_VERSIONS:
-            with _reported(request, self._sessions.pool):
-                reply = await exchange.answer_from(self._sdk)
+            reply = await self._call_without_session(exchange)
+        elif self._stateless:
+            # A client that names no version is taken to speak the one with batches, as the protocol says.
+            reply = await self._answer(exchange, self._call_without_session, version in (None, BATCH_VERSION))
         elif (sdk_id := request.headers.get(MCP_SESSION_ID_HEADER)) is None:
             reply = await self._initialize(exchange)
-        elif (link := self._links.get(sdk_id)) is None:
+        # The SDK refuses another user too, but by then the request would have renewed the session.
+        elif (link := self._links.get(sdk_id)) is None or link.user != _user_of(request):
             raise _gone()
         elif request.method == "GET":
             return await self._stream(exchange, link.session, send)
         else:
-            reply = await self._call(exchange, link)
+            reply = await self._answer(exchange, partial(self._call, link), link.has_batches)
         return await reply(request.scope, exchange.receive, send)
+
+    async def _answer(self, exchange: Exchange, call: _Call, has_batches: bool) -> ASGIApp:
+        """Answer a request of the 2025 protocols, which may be a batch."""
+        if not (has_batches and exchange.request.method == "POST" and is_batch(exchange.body)):
+            with self._dropped_on_hang_up(exchange, [exchange]):
+                return await call(exchange)
+        try:
+            parts = [exchange.part(each) for each in split_batch(exchange.body)]
+        except UnreadableError as error:
+            raise Refusal(400, error.reply.error.message) from None
+        with self._dropped_on_hang_up(exchange, parts):
+            return await _answer_batch(parts, call)
+
+    @contextmanager
+    def _dropped_on_hang_up(self, exchange: Exchange, parts: list[Exchange]) -> Generator[None]:
+        """No reply is stored for a client to fetch later, so a parse whose caller has gone would only cost tokens.
+
+        The SDK sees to this itself only on the 2026 protocol.
+        """
+        if not self._parses:
+            yield
+            return
+        watching, calls = anyio.CancelScope(), [anyio.CancelScope() for _ in parts]
+        for part, call in zip(parts, calls, strict=True):
+            part.request.scope[_CANCEL_IN_SCOPE] = call
+
+        async def watch() -> None:
+            with watching:
+                await exchange.hung_up()
+                for call in calls:
+                    call.cancel()
+
+        self.tasks.start_soon(watch)
+        try:
+            yield
+        finally:
+            watching.cancel()
+
+    async def _call_without_session(self, exchange: Exchange) -> Reply:
+        with _reported(exchange.request, self._sessions.pool):
+            return await exchange.answer_from(self._sdk)
 
     async def _initialize(self, exchange: Exchange) -> Reply:
         """The engine is asked last, so that a request which fails neither takes a slot nor frees one."""
@@ -79,12 +138,14 @@ class Endpoint:
             del headers[MCP_SESSION_ID_HEADER]
             return reply
         sdk_id, ended = headers[MCP_SESSION_ID_HEADER], anyio.Event()
-        self._tasks.start_soon(self._close_when, ended, sdk_id, request.scope.get("user"))
+        self.tasks.start_soon(self._close_when, ended, sdk_id, request.scope.get("user"))
         try:
-            if _Envelope.model_validate_json(reply.body).error or await request.is_disconnected():
+            agreed = _Envelope.model_validate_json(reply.body).result
+            if agreed is None or await request.is_disconnected():
                 del headers[MCP_SESSION_ID_HEADER]
             else:
-                self._links[sdk_id] = _Link(self._admit(ended))
+                has_batches = agreed.get("protocolVersion") == BATCH_VERSION
+                self._links[sdk_id] = _Link(self._admit(ended), _user_of(request), has_batches)
         finally:
             if sdk_id not in self._links:
                 ended.set()
@@ -105,8 +166,8 @@ class Endpoint:
         scope = {"type": "http", "method": "DELETE", "headers": headers, "user": user}
         await Exchange(Request(scope), b"").answer_from(self._sdk)
 
-    async def _call(self, exchange: Exchange, link: _Link) -> ASGIApp:
-        with _reported(exchange.request, link.session), _sole_use_of_id(exchange.document, link.in_flight):
+    async def _call(self, link: _Link, exchange: Exchange) -> Reply:
+        with _reported(exchange.request, link.session), _sole_use_of_id(_id_of(exchange), link.in_flight):
             reply = await exchange.answer_from(self._sdk)
         if reply.status == 500 and link.session.state != "open":
             raise _gone()
@@ -132,9 +193,13 @@ class Endpoint:
 
 
 @asynccontextmanager
-async def running_endpoint(tools: IntentTools) -> AsyncGenerator[Endpoint]:
+async def running_endpoint(tools: IntentTools, *, stateless: bool) -> AsyncGenerator[Endpoint]:
+    server = tools.server(_session_of, reported=True)
+    if parses := tools.mode == "executor":
+        server.middleware.append(_until_hang_up)
     sdk = StreamableHTTPSessionManager(
-        tools.server(_session_of, reported=True),
+        server,
+        stateless=stateless,
         # It is faster than events, and the Python client refuses an event over 1 MiB.
         json_response=True,
         json_cancel_on_disconnect=True,
@@ -147,7 +212,7 @@ async def running_endpoint(tools: IntentTools) -> AsyncGenerator[Endpoint]:
     async with sdk.run(), anyio.create_task_group() as tasks:
         tasks.start_soon(_sweep, sessions)
         try:
-            yield Endpoint(sessions, sdk, tasks)
+            yield Endpoint(sessions, sdk, tasks, parses)
         finally:
             sessions.stop()
             tools.sessions.stop()
@@ -158,6 +223,49 @@ async def _sweep(sessions: Sessions) -> None:
     while True:
         await anyio.sleep(SWEEP_SECONDS)
         sessions.sweep()
+
+
+async def _until_hang_up(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
+    if ctx.method != "tools/call" or ctx.request is None or _CANCEL_IN_SCOPE not in ctx.request.scope:
+        return await call_next(ctx)
+    with ctx.request.scope[_CANCEL_IN_SCOPE]:
+        return await call_next(ctx)
+    raise MCPError(CONNECTION_CLOSED, "The client closed its connection, so the call was cancelled.")
+
+
+async def _answer_batch(parts: list[Exchange], call: _Call) -> ASGIApp:
+    replies = [Reply() for _ in parts]
+
+    async def answer(part: Exchange, index: int) -> None:
+        try:
+            replies[index] = await call(part)
+        except Refusal as refusal:
+            replies[index] = await part.answer_from(refusal.response)
+
+    async with anyio.create_task_group() as tasks:
+        for index, part in enumerate(parts):
+            tasks.start_soon(answer, part, index)
+    # A bad header or an ended session refuses every part alike, and then the client needs that status.
+    if {reply.status for reply in replies} == {replies[0].status} and replies[0].status not in (200, 400):
+        return replies[0]
+    bodies = [
+        reply.body if reply.status == 200 else json.dumps(json.loads(reply.body) | {"id": _id_of(part)}).encode()
+        for part, reply in zip(parts, replies, strict=True)
+        if reply.body
+    ]
+    return Response(join_batch(bodies), media_type="application/json")
+
+
+def _user_of(request: Request) -> AuthorizationContext | None:
+    """Whom the host application has authenticated, in the terms by which the SDK tells users apart."""
+    user = request.scope.get("user")
+    return authorization_context(user) if isinstance(user, AuthenticatedUser) else None
+
+
+def _id_of(exchange: Exchange) -> int | str | None:
+    with suppress(ValidationError):  # The SDK says what is wrong with it.
+        return _Envelope.model_validate(exchange.document).id
+    return None
 
 
 def _session_of(context: ServerRequestContext[Any, Any]) -> Session:
@@ -178,12 +286,9 @@ def _reported(request: Request, session: Session) -> Generator[None]:
 
 
 @contextmanager
-def _sole_use_of_id(document: object, in_flight: set[str]) -> Generator[None]:
+def _sole_use_of_id(request_id: int | str | None, in_flight: set[str]) -> Generator[None]:
     """Given an id twice, the SDK hands one call the other's answer, and leaves the other waiting for ever."""
-    ids: set[str] = set()
-    with suppress(ValidationError):  # The SDK says what is wrong with it.
-        if (request_id := _Envelope.model_validate(document).id) is not None:
-            ids.add(str(request_id))
+    ids = set[str]() if request_id is None else {str(request_id)}
     if ids & in_flight:
         raise Refusal(409, "A request with this JSON-RPC id is still running. Give each request an id of its own.")
     in_flight |= ids
@@ -194,4 +299,4 @@ def _sole_use_of_id(document: object, in_flight: set[str]) -> Generator[None]:
 
 
 def _gone() -> Refusal:
-    return Refusal(404, "This session is unknown or has ended. Connect again; pass the last `effective` as baseline.")
+    return Refusal(404, "This session is unknown or has ended. Connect again: handoffs and conversations are kept.")

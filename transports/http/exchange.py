@@ -41,6 +41,15 @@ class Exchange:
     """The body as JSON. None if it is not JSON: the SDK says what is wrong with it."""
     _replayed: bool = False
 
+    def part(self, body: bytes) -> "Exchange":
+        """One message of this batch, as a request of its own with the same headers and user."""
+        return Exchange(Request(dict(self.request.scope), self.request.receive), body, decode(body))
+
+    async def hung_up(self) -> None:
+        """Returns when the client has closed its connection."""
+        while (await self.request.receive())["type"] != "http.disconnect":
+            pass
+
     async def receive(self) -> Message:
         """The body once more, for the SDK, and then whatever the connection says."""
         if self._replayed:

@@ -1,8 +1,11 @@
 """Runs the app on uvicorn until a signal. It says once that it listens, and stopping is no failure."""
 
+import asyncio
 import logging
+import selectors
 import signal
 import socket
+import time
 
 import uvicorn
 
@@ -10,29 +13,29 @@ from ...engine.contract.errors import IntentError
 from ..stderr import take_over_warnings, write_line
 from ..tools import IntentTools
 from .app import HttpApp
-from .guard import Guard
-from .origins import Origin
-from .settings import HttpSettings
+from .connections import KEEP_ALIVE_SECONDS, limited_protocol, reporting_requests
+from .settings import HttpSettings, Origin
 
-# How long calls in flight may go on after a signal. `docker stop` kills after 10 seconds.
-GRACE_SECONDS = 5
-# Longer than clients and proxies keep an idle connection, so that we never close one as they reuse it.
-_KEEP_ALIVE_SECONDS = 75
+# asyncio takes this many turns of its loop to hand a connection that it has accepted to uvicorn.
+_TURNS_TO_ACCEPT = 3
+_LULL_SECONDS = 1
 
 
 def serve_http(tools: IntentTools, settings: HttpSettings) -> None:
     """Blocks until SIGINT or SIGTERM. Raises IntentError if it cannot listen."""
     take_over_warnings()
     config = uvicorn.Config(
-        HttpApp(tools, Guard(settings), settings.path),
+        reporting_requests(HttpApp(tools, settings)),
+        http=limited_protocol(settings.max_connections),
+        interface="asgi3",
         lifespan="on",
         ws="none",
         proxy_headers=False,
         server_header=False,
         log_config=None,
         access_log=False,
-        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=GRACE_SECONDS,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=settings.stop_timeout,  # pyright: ignore[reportArgumentType]
     )
     server = _Server(config, f"Intent MCP listening at {settings.bound}{settings.path}")
     # After it has stopped, uvicorn raises the signal again for the earlier handler, which by default kills us.
@@ -54,7 +57,23 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # It would print a traceback for each call that outlasts the grace. Those get their own log line.
         logging.getLogger("uvicorn.error").disabled = True
+        await _lull(sockets or [])
         await super().shutdown(sockets)
+
+
+async def _lull(listeners: list[socket.socket]) -> None:
+    """Wait briefly for a moment at which no connection is on its way in.
+
+    Closing the listener resets such a connection, and a proxy cannot tell whether its request has run. One that is
+    refused after the close is safe to send to another replica.
+    """
+    deadline, quiet_turns = time.monotonic() + _LULL_SECONDS, 0
+    with selectors.DefaultSelector() as arrivals:
+        for listener in listeners:
+            arrivals.register(listener, selectors.EVENT_READ)
+        while quiet_turns <= _TURNS_TO_ACCEPT and time.monotonic() < deadline:
+            await asyncio.sleep(0)
+            quiet_turns = 0 if arrivals.select(0) else quiet_turns + 1
 
 
 def _listen(address: Origin) -> socket.socket:
