@@ -3,6 +3,7 @@
 Each store is imported when it is asked for, so that a hook which reads SQLite loads neither redis-py nor pydantic.
 """
 
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "RedisStore",
     "SqliteStore",
+    "default_address",
     "is_redis",
     "is_shared_by_replicas",
     "open_store",
@@ -62,6 +64,18 @@ def resolve_address(address: str, folder: Path = Path()) -> str:
         return f"sqlite:{(folder / Path(path).expanduser()).absolute()}"
     except RuntimeError:
         raise _invalid("The home folder in the SQLite store's path cannot be found. Write the path in full.") from None
+
+
+def default_address() -> str:
+    """The store that `setup` gives to clients: an SQLite file in the user's data folder."""
+    if home := os.environ.get("INTENT_RUNTIME_HOME"):
+        return resolve_address(f"sqlite:{Path(home, 'conversations.db')}")
+    if sys.platform == "win32":
+        folder = os.environ.get("LOCALAPPDATA") or "~/AppData/Local"
+    else:
+        usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
+        folder = os.environ.get("XDG_DATA_HOME") or usual
+    return resolve_address(f"sqlite:{Path(folder, 'intent-runtime', 'conversations.db')}")
 
 
 def sqlite_path(address: str) -> Path | None:
