@@ -106,6 +106,16 @@ class Forbids(WireModel):
     commands: Omittable[Items[str]] = None
 
 
+class Origin(WireModel):
+    """The finished goal that a prohibition came with, so that "don't cancel it" still says which order."""
+
+    intent_id: str
+    goal: str
+    values: Omittable[JsonObject] = None
+    phase: Omittable[bool] = None
+    """True if the prohibition was a "not yet"."""
+
+
 class Constraint(WireModel):
     id: str
     kind: ConstraintKind
@@ -113,6 +123,19 @@ class Constraint(WireModel):
     scope: Scope
     expression: Omittable[Expression] = None
     forbids: Omittable[Forbids] = None
+    origin: Omittable[Origin] = None
+    suspended: Omittable[bool] = None
+    """True for a prohibition that the user has set aside for one time. It holds again from the next message."""
+
+    @property
+    def not_yet(self) -> bool:
+        """Whether it holds only until the user says to go on."""
+        return self.scope.type == "phase" or bool(self.origin and self.origin.phase)
+
+
+def wording_of(text: str) -> str:
+    """A constraint's text without what does not tell two apart: letter case, spacing and the closing stop."""
+    return " ".join(text.casefold().replace("’", "'").split()).rstrip(".!。！")
 
 
 def goals_read_by(expression: Expression | None) -> Iterator[str]:

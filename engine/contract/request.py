@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, cast
 
 from pydantic import ValidationError, ValidatorFunctionWrapHandler, field_validator
 
@@ -11,6 +11,7 @@ from .errors import over_limit
 from .integrity import faults_in
 from .plain import NotPlainError, has_surrogate, json_size, plain_copy
 from .result import Unread
+from .retirement import Retirement, check_ids, retire
 from .shape import error_at, shape_error
 from .snapshot import Snapshot
 from .wire import Extra, Items, JsonObject, Omittable, WireModel
@@ -77,9 +78,13 @@ class Request(WireModel):
         facts = (self.context or {}).get("previousFacts")
         return facts if isinstance(facts, dict) else {}
 
+    def start(self) -> Retirement:
+        """The baseline less what is done or dismissed, and what left it. This message ends any suspension."""
+        return retire(self.baseline and self.baseline.resumed(), self.done or (), self.dismiss or (), self.unread)
+
     def starting_state(self) -> Snapshot | None:
-        """The state that the turn's edits apply to: the baseline, less the goals that are done."""
-        return self.baseline.without(self.done) if self.baseline and self.done else self.baseline
+        """The state that the turn's edits apply to."""
+        return self.start().state
 
 
 def wire_arguments(input: str, options: Mapping[str, object]) -> dict[str, object]:
@@ -105,11 +110,21 @@ def read_request(arguments: Mapping[str, object], limits: Limits) -> Request:
         raise shape_error(error, "INPUT_INVALID", "input") from None
     if request.baseline and (fault := next(faults_in(request.baseline), None)):
         raise error_at("INPUT_INVALID", "input", f"/baseline{fault[0]}", fault[1])
-    goals = {goal.id for goal in request.baseline.walk()} if request.baseline and request.done else set[str]()
-    for index, goal_id in enumerate(request.done or ()):
-        if goal_id not in goals:
-            raise error_at("INPUT_INVALID", "input", f"/done/{index}", "is not the id of a goal in the baseline")
+    check_ids(request.baseline, request.done or (), request.dismiss or (), request.unread)
     return request
+
+
+def check_from_tool(arguments: Mapping[str, object], state: Snapshot | None) -> None:
+    """Refuse what only the application may ask for, since a tool's caller may be the model that the rules bind."""
+    if arguments.get("unread") is not None:
+        raise error_at("INPUT_INVALID", "input", "/unread", "is kept by the conversation and cannot be given")
+    dismiss = arguments.get("dismiss")
+    if state and isinstance(dismiss, list | tuple):
+        rules = {each.id for each in state.all_constraints() if each.kind == "prohibition"}
+        for index, each in enumerate(cast(Sequence[object], dismiss)):
+            if isinstance(each, str) and each in rules:
+                cause = "is a prohibition, which a tool cannot dismiss; only the user's own permission lifts it"
+                raise error_at("INPUT_INVALID", "input", f"/dismiss/{index}", cause)
 
 
 def _copy(key: str, value: object, limits: Limits) -> object:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Set
 from typing import Literal, Self
 
-from .constraints import Constraint, goals_read_by
-from .drafts import Draft
+from ..rules.matching import contradicts
+from .constraints import Constraint, Forbids, GlobalScope, Origin, goals_read_by, wording_of
+from .drafts import Draft, OpenQuestion
 from .errors import IntentError
+from .plain import json_size
 from .shape import error_at
 from .sources import SourceRef
 from .wire import Extra, Items, JsonObject, Omittable, WireModel
@@ -16,6 +18,10 @@ SCHEMA_VERSION: SchemaVersion = "2.0-draft.6"
 Understanding = Literal["clear", "ambiguous", "incomplete", "conflicted"]
 RelationKind = Literal["before", "depends_on", "parallel", "exclusive", "conditional"]
 Coverage = Literal["complete", "partial", "unavailable"]
+
+# An origin is kept short, so that a thousand prohibitions fit in a baseline.
+_MAX_ORIGIN_CHARACTERS = 80
+_MAX_ORIGIN_BYTES = 320
 
 
 class Reference(WireModel):
@@ -62,6 +68,10 @@ class Snapshot(WireModel):
     constraints: Items[Constraint]
     relations: Items[Relation]
     unresolved: Items[str]
+    questions: Extra[OpenQuestion] = []
+    """The wording, goal and options of each message in `unresolved`."""
+    declined: Extra[str] = []
+    """Digests of the values that the user removed or refused, which history must not bring back."""
 
     def walk(self) -> Iterator[Goal]:
         """Every goal, each before its children."""
@@ -74,18 +84,30 @@ class Snapshot(WireModel):
     def find(self, goal_id: str) -> Goal | None:
         return next((goal for goal in self.walk() if goal.id == goal_id), None)
 
+    def all_constraints(self) -> Iterator[Constraint]:
+        """Every constraint, in force or not: those of the goals, then the global ones."""
+        return (constraint for owner in (*self.walk(), self) for constraint in owner.constraints)
+
     def constraints_for(self, goal_id: str) -> list[Constraint]:
-        """The constraints in force for a goal: its own, its ancestors' and the global ones, in that order."""
+        """The constraints in force for a goal: its own, its ancestors' and the global ones, in that order.
+
+        A suspended prohibition is not in force, nor is one that came with other values than this goal has.
+        """
         lineage = _lineage(self.intents, goal_id)
         if not lineage:
             raise _unknown_goal("/goal_id")
-        return [constraint for owner in (*lineage, self) for constraint in owner.constraints]
+        return [
+            each
+            for owner in (*lineage, self)
+            for each in owner.constraints
+            if not each.suspended and _reaches(each, lineage[0].inputs)
+        ]
 
     def without(self, ids: Iterable[str]) -> Self:
-        """This snapshot as if those goals had been withdrawn, with all that goes with them.
+        """This snapshot once those goals are done.
 
-        Their descendants, constraints and relations go. Nothing that stays points at what went. The open questions
-        go with the last goal that was not clear.
+        Their descendants, relations, questions and constraints go, but for the prohibitions, which become global with
+        an `origin`. Nothing that stays points at what went.
         """
         goals = {goal.id: goal for goal in self.walk()}
         gone = {ids} if isinstance(ids, str) else set(ids)
@@ -94,15 +116,89 @@ class Snapshot(WireModel):
         for goal in goals.values():
             if goal.id in gone:
                 gone.update(child.id for child in goal.children)
-        doubtful = {goal.id for goal in goals.values() if goal.understanding != "clear"}
+        outliving = [each for goal in goals.values() if goal.id in gone for each in _outliving(goal)]
         update: dict[str, object] = {
             "intents": _surviving(self.intents, gone),
-            "constraints": _detached(self.constraints, gone),
+            "constraints": _detached(_merged(self.constraints, outliving), gone),
             "relations": [each for each in self.relations if gone.isdisjoint((each.from_id, each.to_id))],
         }
-        if self.unresolved and doubtful and doubtful <= gone:
-            update |= {"unresolved": [], "coverage": "complete"}
+        closed = {each.message for each in self.questions if each.intent_id in gone}
+        doubtful = {goal.id for goal in goals.values() if goal.understanding != "clear"}
+        if doubtful and doubtful <= gone:
+            # A state from an earlier release does not say whose a question is. Such ones go with the last unclear goal.
+            closed |= set(self.unresolved) - {each.message for each in self.questions}
+        if closed:
+            left = [each for each in self.unresolved if each not in closed]
+            update |= {"unresolved": left, "questions": [each for each in self.questions if each.message in left]}
+            update |= {} if left else {"coverage": "complete"}
         return self.model_copy(update=update)
+
+    def resumed(self) -> Self:
+        """This snapshot with its suspended prohibitions in force again, as the next message finds it."""
+        if not any(each.suspended for each in self.all_constraints()):
+            return self
+        return self.model_copy(update={"intents": _resumed(self.intents), "constraints": _in_force(self.constraints)})
+
+
+def _reaches(constraint: Constraint, inputs: JsonObject) -> bool:
+    if constraint.origin is None or not constraint.origin.values:
+        return True
+    forbids = constraint.forbids or Forbids()
+    known = {key: each for key, each in constraint.origin.values.items() if key not in (forbids.values or {})}
+    return bool(forbids.paths or forbids.commands) or not contradicts(known, inputs)
+
+
+def _outliving(goal: Goal) -> list[Constraint]:
+    """A finished goal's prohibitions, as global ones."""
+    rules = [each for each in goal.constraints if each.kind == "prohibition"]
+    values = _identifying_values(goal) if rules else {}
+    origin = Origin(intent_id=goal.id, goal=goal.goal[:_MAX_ORIGIN_CHARACTERS], values=values or None)
+    not_yet, scope = origin.model_copy(update={"phase": True}), GlobalScope(type="global")
+    return [each.model_copy(update={"scope": scope, "origin": not_yet if each.not_yet else origin}) for each in rules]
+
+
+def _identifying_values(goal: Goal) -> JsonObject:
+    """The goal's short values, less those that a goal under it contradicts. Leaving one out only widens the rule."""
+    below = [each.inputs for _, each in _with_pointers(goal.children, "")]
+    values: JsonObject = {}
+    for key, value in sorted(goal.inputs.items(), key=lambda pair: json_size(pair[1])):
+        fits = json_size(values | {key: value}) <= _MAX_ORIGIN_BYTES
+        if fits and not any(contradicts({key: value}, inputs) for inputs in below):
+            values[key] = value
+    return values
+
+
+def _merged(held: list[Constraint], new: list[Constraint]) -> list[Constraint]:
+    """The global constraints, with each new prohibition that no other already covers."""
+    by_text: dict[str, list[Constraint]] = {wording_of(each.text): [] for each in new}
+    for each in held if new else ():
+        if each.kind == "prohibition" and (alike := by_text.get(wording_of(each.text))) is not None:
+            alike.append(each)
+    merged = list(held)
+    for each in new:
+        alike = by_text[wording_of(each.text)]
+        if not any(_covers(other, each) for other in alike):
+            alike.append(each)
+            merged.append(each)
+    return merged
+
+
+def _covers(held: Constraint, new: Constraint) -> bool:
+    """Of two prohibitions in the same words: "don't cancel it" is two rules if it was said of two orders."""
+    values, others = (each.origin and each.origin.values for each in (held, new))
+    same_reach = (not values or values == others) and new.forbids in (None, held.forbids)
+    return same_reach and (held.not_yet or not new.not_yet) and bool(new.suspended or not held.suspended)
+
+
+def _resumed(goals: list[Goal]) -> list[Goal]:
+    return [
+        goal.model_copy(update={"children": _resumed(goal.children), "constraints": _in_force(goal.constraints)})
+        for goal in goals
+    ]
+
+
+def _in_force(constraints: list[Constraint]) -> list[Constraint]:
+    return [each.model_copy(update={"suspended": None}) if each.suspended else each for each in constraints]
 
 
 def _unknown_goal(path: str) -> IntentError:
@@ -145,6 +241,8 @@ def _surviving(goals: list[Goal], gone: Set[str]) -> list[Goal]:
 
 def _detached(constraints: list[Constraint], gone: Set[str]) -> list[Constraint]:
     return [
-        each if gone.isdisjoint(goals_read_by(each.expression)) else each.model_copy(update={"expression": None})
+        each.model_copy(update={"expression": None})
+        if each.expression and not gone.isdisjoint(goals_read_by(each.expression))
+        else each
         for each in constraints
     ]

@@ -75,7 +75,7 @@ def _goes_with(txn: Transaction, object_id: str, goal_id: str | None) -> None:
 def _resolve(txn: Transaction, decision: DecisionEntry, path: str) -> None:
     if decision.id in txn.questions:
         txn.resolved.add(txn.questions[decision.id])
-    else:
+    elif decision.id not in txn.unread:
         hint = "resolve takes an id from state.questions (q1...). A question about a field needs only the value."
         txn.violations.add("MISSING_REQUIRED" if decision.id is None else "REFERENCE_NOT_FOUND", f"{path}/id", hint)
     if decision.if_ is not None:

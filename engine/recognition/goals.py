@@ -15,6 +15,8 @@ def edit_goals(txn: Transaction) -> None:
     for (entry, path), goal_id in zip(entries, ids, strict=True):
         citation = txn.cite(entry.quote, f"{path}/quote")
         txn.require_text(path, goal=entry.goal, action=entry.action, target=entry.target, domain=entry.domain)
+        if hint := txn.compiled.undeclared(entry.action):
+            txn.violations.add("REFERENCE_NOT_FOUND", f"{path}/action", hint)
         txn.goal_edits.append(GoalEdit(entry, path, goal_id, in_message(citation)))
         if goal_id is not None:
             txn.touched[goal_id] = None

@@ -1,0 +1,90 @@
+"""What the caller takes out of the state with `done` and `dismiss`. All that leaves is listed, so nothing vanishes."""
+
+from collections.abc import Iterator, Sequence, Set
+from typing import NamedTuple
+
+from .questions import without_questions
+from .result import Retired, Unread, question_label
+from .shape import error_at
+from .snapshot import Goal, Snapshot
+
+_NOT_DISMISSIBLE = "is not the id of an open question, a precondition, a prohibition or an unread message"
+
+
+class Retirement(NamedTuple):
+    state: Snapshot | None
+    retired: list[Retired]
+    unread: list[Unread]
+    """The messages that are still held."""
+
+
+def retire(
+    state: Snapshot | None, done: Sequence[str] = (), dismiss: Sequence[str] = (), unread: Sequence[Unread] = ()
+) -> Retirement:
+    """The state less the goals that are done and what is dismissed. An id that is neither raises `INPUT_INVALID`."""
+    if not (done or dismiss):
+        return Retirement(state, [], list(unread))
+    check_ids(state, done, dismiss, unread)
+    dismissed = set(dismiss)
+    held = [each for each in unread if each.id not in dismissed]
+    messages = [Retired(kind="message", id=each.id, text=each.text) for each in unread if each.id in dismissed]
+    if state is None:
+        return Retirement(None, messages, held)
+    left = _dismissed(state, dismissed) if dismiss else state
+    if done:
+        left = left.without(done)
+    return Retirement(left, [*_left_out(state, left), *messages], held)
+
+
+def check_ids(state: Snapshot | None, done: Sequence[str], dismiss: Sequence[str], unread: Sequence[Unread]) -> None:
+    goals = {goal.id for goal in state.walk()} if state and done else set[str]()
+    known = {*(_dismissible(state) if state and dismiss else ()), *(each.id for each in unread)}
+    for key, given, ids, cause in (
+        ("done", done, goals, "is not the id of a goal in the baseline"),
+        ("dismiss", dismiss, known, _NOT_DISMISSIBLE),
+    ):
+        for index, each in enumerate(given):
+            if each not in ids:
+                raise error_at("INPUT_INVALID", "input", f"/{key}/{index}", cause)
+
+
+def _dismissible(state: Snapshot) -> Iterator[str]:
+    yield from map(question_label, range(len(state.unresolved)))
+    yield from (draft.id for goal in state.walk() for draft in goal.drafts)
+    yield from (each.id for each in state.all_constraints() if each.kind in ("precondition", "prohibition"))
+
+
+def _dismissed(state: Snapshot, ids: Set[str]) -> Snapshot:
+    def cleared(goal: Goal) -> Goal:
+        update = {
+            "constraints": [each for each in goal.constraints if each.id not in ids],
+            "drafts": [each for each in goal.drafts if each.id not in ids],
+            "children": [*map(cleared, goal.children)],
+        }
+        return goal.model_copy(update=update)
+
+    closed = {message for index, message in enumerate(state.unresolved) if question_label(index) in ids}
+    kept = [each for each in state.constraints if each.id not in ids]
+    left = state.model_copy(update={"intents": [*map(cleared, state.intents)], "constraints": kept})
+    return without_questions(left, closed)
+
+
+def _left_out(before: Snapshot, after: Snapshot) -> Iterator[Retired]:
+    """Found by comparing the two states, so that the list cannot disagree with them."""
+    goals = {goal.id: goal.goal for goal in before.walk()}
+    kept = {each.id for goal in after.walk() for each in (goal, *goal.drafts)}
+    kept.update(each.id for each in (*after.all_constraints(), *after.relations))
+    yield from (Retired(kind="intent", id=each, text=text) for each, text in goals.items() if each not in kept)
+    for constraint in before.all_constraints():
+        if constraint.id not in kept:
+            yield Retired(kind="constraint", id=constraint.id, text=constraint.text)
+    for relation in before.relations:
+        if relation.id not in kept:
+            text = f"{goals[relation.from_id]} {relation.kind} {goals[relation.to_id]}"
+            yield Retired(kind="relation", id=relation.id, text=text)
+    for draft in (draft for goal in before.walk() for draft in goal.drafts if draft.id not in kept):
+        yield Retired(kind="question", id=draft.id, text=draft.question)
+    still_open = set(after.unresolved)
+    for index, message in enumerate(before.unresolved):
+        if message not in still_open:
+            yield Retired(kind="question", id=question_label(index), text=message)

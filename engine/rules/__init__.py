@@ -1,0 +1,1 @@
+"""Prohibitions: finding them in a message, and judging a call against them."""
