@@ -1,6 +1,8 @@
 """Where something was said."""
 
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import PrivateAttr
 
 from .wire import Omittable, WireModel
 
@@ -13,3 +15,19 @@ class SourceRef(WireModel):
     root: SourceRoot
     pointer: str
     quote: Omittable[str] = None
+    _start: int | None = PrivateAttr(default=None)
+
+    @property
+    def start(self) -> int | None:
+        """Where the engine found `quote`, in code points. A trace records it; the wire and equality leave it out."""
+        return self._start
+
+    def found_at(self, start: int) -> Self:
+        self._start = start
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SourceRef) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((self.root, self.pointer, self.quote))
