@@ -62,6 +62,9 @@ class _Description(GenerateJsonSchema):
             return {}
         raise PydanticOmit
 
+    def is_subclass_schema(self, schema: core_schema.IsSubclassSchema) -> JsonSchemaValue:
+        raise PydanticOmit
+
     def emit_warning(self, kind: JsonSchemaWarningKind, detail: str) -> None:
         """Pydantic warns of defaults that it cannot write, and a default never fills a value here."""
 
