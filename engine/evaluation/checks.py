@@ -11,6 +11,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from ..contract.constraints import ConstraintKind
+from ..contract.result import IntentResult
 from ..contract.snapshot import Snapshot
 from ..contract.wire import JsonObject, WireModel
 from .labels import LabelledConversation, LabelledTurn, Topic, ValueLabel, Values, alike
@@ -45,6 +46,14 @@ class State:
         }
         return [*goals, facts]
 
+    @property
+    def by_action(self) -> dict[str, JsonObject]:
+        """The values of each action's goals. Where two goals have a field, the later one's value counts."""
+        merged: dict[str, JsonObject] = {}
+        for goal in self.effective.walk() if self.effective else ():
+            merged.setdefault(goal.action or "", {}).update(goal.inputs)
+        return merged
+
     def texts(self, kind: TopicKind) -> list[str]:
         if self.effective is None:
             return []
@@ -63,24 +72,51 @@ class Judge:
             "prohibitions": conversation.prohibitions,
             "conditions": conversation.conditions,
         }
-        self._values: list[Values] | None = [] if conversation.has_field_labels else None
+        self._values: list[Values] | dict[str, Values] | None = [] if conversation.has_field_labels else None
         self._standing: list[str] = []
         self._tolerated: list[str] = []
         self._stood_last_turn: set[str] = set()
         self._ever_stood: set[str] = set()
         self._ever_held: set[str] = set()
+        self._asked: set[object] = set()
 
     def check(self, turn: LabelledTurn, state: State) -> list[Check]:
         self._stood_last_turn = set(self._standing)
         self._ever_stood.update(self._standing)
-        self._values = self._values if turn.values is None else turn.values
+        self._values = next((each for each in (turn.values, turn.by_action) if each is not None), self._values)
         self._standing = self._standing if turn.standing is None else turn.standing
         self._tolerated = self._tolerated if turn.tolerated is None else turn.tolerated
-        checks = [] if self._values is None else _check_values(self._values, state.holders)
+        if isinstance(self._values, dict):
+            checks = list(_check_actions(self._values, state))
+        else:
+            checks = [] if self._values is None else _check_values(self._values, state.holders)
         for kind, topics in self._topics.items():
             if topics is not None:
                 checks += self._check_topics(kind, topics, state.texts(kind))
         return checks
+
+    def needless(self, turn: LabelledTurn, result: IntentResult) -> list[str]:
+        """The questions that open on this turn although the user has said enough. Call it after `check`.
+
+        Only a required field that the labels show to be missing is rightly asked for, unless the turn `asks`.
+        """
+        needless: dict[object, str] = {}
+        goals = {goal.id: goal for goal in result.walk()}
+        for entry in result.agenda:
+            goal = goals[entry.intent_id]
+            for each in entry.questions:
+                in_doubt = any(draft.field == each.field for draft in goal.drafts)
+                if each.field and (in_doubt or self._is_labelled(goal.action, each.field)):
+                    needless[goal.id, each.field] = each.question
+        needless |= {message: message for message in result.effective.unresolved}
+        opened = [question for key, question in needless.items() if key not in self._asked]
+        self._asked = set(needless)
+        return [] if turn.asks else opened
+
+    def _is_labelled(self, action: str | None, field: str) -> bool:
+        """With a label for each goal, a field counts only if all of them have it: any may be this goal's."""
+        labels = [self._values.get(action or "", {})] if isinstance(self._values, dict) else self._values
+        return bool(labels) and all(field in each and each[field].any_of for each in labels)
 
     def _check_topics(self, kind: TopicKind, topics: dict[str, Topic], texts: list[str]) -> Iterator[Check]:
         accounted: set[str] = set()
@@ -114,6 +150,20 @@ def _check_values(labels: list[Values], holders: list[JsonObject]) -> list[Check
         free = [holder for holder in free if holder is not nearest]
         checks += _check_fields(label, [nearest or {}])
     return [*checks, *_check_fields({}, free)]
+
+
+def _check_actions(labels: dict[str, Values], state: State) -> Iterator[Check]:
+    """A fact meets no label, since it is no action's. It is a miss unless some action's label has that value."""
+    held = state.by_action
+    for action in dict.fromkeys([*labels, *held]):
+        for check in _check_fields(labels.get(action, {}), [held.get(action, {})]):
+            yield check.model_copy(update={"name": f"{action}.{check.name}"})
+    stray = {
+        field: value
+        for field, value in state.holders[-1].items()
+        if not any(field in each and each[field].admits(value) for each in labels.values())
+    }
+    yield from _check_fields({}, [stray])
 
 
 def _agreement(labels: Values, holder: JsonObject) -> int:

@@ -4,6 +4,7 @@ A slip in a label would be blamed on the model, so every slip that can be seen i
 """
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_validator, model_validator
@@ -86,14 +87,21 @@ class LabelledTurn(WireModel):
     done: bool = False
     values: Annotated[list[Values] | None, BeforeValidator(_as_list)] = None
     """One object for the state as a whole, or several: one for each goal."""
+    by_action: dict[str, Values] | None = None
+    """In place of `values`: for each action, the latest value of each field among the goals that have it."""
+    asks: bool = False
+    """Whether the message leaves a real doubt, so that a question about it is not needless."""
     standing: list[str] | None = None
     tolerated: list[str] | None = None
 
     @model_validator(mode="after")
     def _one_speaker(self) -> Self:
-        keys = {"user", "values", "standing", "tolerated"} if self.user is not None else {"assistant", "done"}
+        labels = {"values", "by_action", "asks", "standing", "tolerated"}
+        keys = {"user", *labels} if self.user is not None else {"assistant", "done"}
         if (self.user is None and self.assistant is None) or self.model_fields_set - keys:
             raise ValueError("should have either `user`, with any labels, or `assistant`, with or without `done`")
+        if self.values is not None and self.by_action is not None:
+            raise ValueError("has both `values` and `byAction`; keep one")
         return self
 
 
@@ -102,15 +110,18 @@ class EvalSettings(WireModel):
 
     language: str | None = None
     field_schema: JsonObject | None = Field(default=None, alias="schema")
+    actions: JsonObject | None = None
     semantics: JsonObject | None = None
     fields: JsonValue = None
     context: JsonObject | None = None
     reference_time: str | None = None
 
-    def given(self) -> dict[str, Any]:
-        """The settings that are set, as keyword arguments."""
+    def over(self, others: Mapping[str, Any]) -> dict[str, Any]:
+        """Some keyword arguments, with these settings in place of theirs. `schema` and `actions` replace each other."""
         given = self.model_dump(include=set(EvalSettings.model_fields), exclude_none=True, by_alias=False)
-        return {key.removeprefix("field_"): value for key, value in given.items()}
+        replaced = ("schema", "actions") if self.field_schema is not None or self.actions is not None else ()
+        kept = {key: value for key, value in others.items() if key not in replaced}
+        return kept | {key.removeprefix("field_"): value for key, value in given.items()}
 
 
 class LabelledConversation(EvalSettings):
@@ -121,7 +132,7 @@ class LabelledConversation(EvalSettings):
 
     @property
     def has_field_labels(self) -> bool:
-        return any(turn.values is not None for turn in self.turns)
+        return any(turn.values is not None or turn.by_action is not None for turn in self.turns)
 
     @model_validator(mode="after")
     def _holds_together(self) -> Self:

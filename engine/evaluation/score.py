@@ -41,13 +41,18 @@ class Spread(WireModel):
     p95: int
 
 
+class Rate(WireModel):
+    count: int
+    per_hundred_turns: float
+
+
 class Miss(Check):
     repeated: bool
     """Whether the turn before had the same miss, so that the cause lies earlier."""
 
 
 class MissedTurn(WireModel):
-    """A turn that was wrong or needed a correction, with what is needed to see why."""
+    """A turn that was wrong, needed a correction or asked a needless question, with what is needed to see why."""
 
     conversation: str
     turn: int
@@ -56,6 +61,7 @@ class MissedTurn(WireModel):
     error: Omittable[ErrorBody]
     misses: list[Miss]
     issues: list[str]
+    needless: list[str]
     attempts: list[Attempt]
 
 
@@ -63,6 +69,7 @@ class Score(WireModel):
     conversations: int
     turns: int
     measures: dict[str, Share]
+    needless_questions: Rate
     failures: dict[str, int]
     """The number of failed turns, by error code."""
     task_bytes: Spread
@@ -77,10 +84,12 @@ def score(played: Sequence[PlayedTurn], *, timed: bool) -> Score:
     outcomes = Counter(each for turn in played for each in _outcomes(turn))
     outcomes.update(("conversations", all(turn.right for turn in turns)) for turns in conversations)
     counts = {name: (outcomes[name, True], outcomes[name, True] + outcomes[name, False]) for name in MEASURES}
+    needless = sum(len(turn.needless) for turn in played)
     return Score(
         conversations=len(conversations),
         turns=len(played),
         measures={name: Share(right=n, total=of, share=round(n / of, 4)) for name, (n, of) in counts.items() if of},
+        needless_questions=Rate(count=needless, per_hundred_turns=round(100 * needless / len(played), 1)),
         failures=dict(Counter[str](turn.error.code for turn in played if turn.error)),
         task_bytes=_spread(turn.task_bytes for turn in played),
         answer_bytes=_spread(turn.answer_bytes for turn in played),
@@ -110,7 +119,7 @@ def _missed(turns: list[PlayedTurn]) -> Iterator[MissedTurn]:
     before: list[object] = []
     for turn in turns:
         wrong = [check for check in turn.checks if not check.right]
-        if not turn.right or len(turn.attempts) > 1:
+        if not turn.right or turn.needless or len(turn.attempts) > 1:
             yield MissedTurn(
                 conversation=turn.conversation,
                 turn=turn.number,
@@ -119,6 +128,7 @@ def _missed(turns: list[PlayedTurn]) -> Iterator[MissedTurn]:
                 error=turn.error,
                 misses=[Miss(**dict(check), repeated=_gist(check) in before) for check in wrong],
                 issues=turn.issues,
+                needless=turn.needless,
                 attempts=turn.attempts,
             )
         before = [] if turn.error else [_gist(check) for check in wrong]

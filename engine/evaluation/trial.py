@@ -39,6 +39,8 @@ class PlayedTurn(WireModel):
     attempts: list[Attempt]
     error: Omittable[ErrorBody]
     issues: list[str]
+    needless: list[str]
+    """The questions that it opened although the user had said enough."""
     checks: list[Check]
     has_field_labels: bool
     task_bytes: int
@@ -76,7 +78,7 @@ class Trial:
     def __init__(
         self, labelled: LabelledConversation, settings: Mapping[str, Any], model: Executor, new_id: NewId = random_id
     ) -> None:
-        given = {**settings, **labelled.given()}
+        given = labelled.over(settings)
         options = {key: given.pop(key) for key in _TURN_OPTIONS if key in given}
         self.labelled = labelled
         self._meter = _Meter(model)
@@ -89,7 +91,7 @@ class Trial:
         for index, turn in enumerate(labelled.turns):
             if turn.user is not None:
                 request = self.intent.read({"input": turn.user, "fields": options["fields"]})
-                self._check_labels(turn, request, pointer("turns", index, "values"))
+                self._check_labels(turn, request, pointer("turns", index))
 
     async def play(self) -> AsyncGenerator[PlayedTurn]:
         replies: list[str] = []
@@ -130,6 +132,7 @@ class Trial:
             attempts=[_attempt(step.candidate, step.error) for step in steps if step.candidate is not None],
             error=error,
             issues=[issue.message for issue in result.issues] if result else [],
+            needless=self._judge.needless(turn, result) if result else [],
             checks=[check.model_copy(update={"right": False}) for check in checks] if error else checks,
             has_field_labels=self.labelled.has_field_labels,
             task_bytes=self._meter.task_bytes,
@@ -139,12 +142,18 @@ class Trial:
 
     def _check_labels(self, turn: LabelledTurn, request: Request, path: str) -> None:
         compiled = self.intent.recognizer.compiled
-        for field, label in (each for values in turn.values or () for each in values.items()):
-            if not (compiled.schema and field in compiled.fields_for(request)):
-                raise error_at("INPUT_INVALID", "input", path + pointer(field), "is not a selected field of the schema")
-            if label.any_of and not any(compiled.schema.allows(field, value) for value in label.any_of):
-                cause = "breaks the schema, so no model could meet it; check its type"
-                raise error_at("INPUT_INVALID", "input", path + pointer(field), cause)
+        groups = [("/values", compiled.schema, values) for values in turn.values or ()]
+        for action, values in (turn.by_action or {}).items():
+            groups.append((pointer("byAction", action), compiled.schema_for(action), values))
+        selected = compiled.fields_for(request)
+        for group, schema, values in groups:
+            for field, label in values.items():
+                place = path + group + pointer(field)
+                if not (schema and field in schema.own and field in selected):
+                    raise error_at("INPUT_INVALID", "input", place, "is not a selected field of the schema")
+                if label.any_of and not any(schema.allows(field, value) for value in label.any_of):
+                    cause = "breaks the schema, so no model could meet it; check its type"
+                    raise error_at("INPUT_INVALID", "input", place, cause)
 
 
 def _attempt(candidate: str, error: IntentError | None) -> Attempt:

@@ -1,1 +1,0 @@
-"""The files of an evaluation: the labelled set, the tasks that go out and the answers that come back."""
