@@ -8,7 +8,7 @@ import anyio
 import pytest
 
 from intent_runtime import ModelReply
-from intent_runtime.adapters.evaluation.files import read_set
+from intent_runtime.adapters.evaluation import read_set
 from intent_runtime.engine.contract.plain import json_text
 from intent_runtime.engine.evaluation.runs import Evaluation
 from intent_runtime.engine.evaluation.score import score

@@ -3,7 +3,7 @@ import pytest
 from helpers import STATEMENT, error_of, goal, request_for, value
 
 from intent_runtime import IntentError, ModelReply, ScriptedExecutor
-from intent_runtime.adapters.evaluation.files import read_set
+from intent_runtime.adapters.evaluation import read_set
 from intent_runtime.engine.contract.plain import json_text
 from intent_runtime.engine.evaluation.labels import LabelledSet
 from intent_runtime.engine.evaluation.runs import Evaluation

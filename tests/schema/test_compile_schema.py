@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Literal
 
 import pytest
+from helpers import error_of
 from pydantic import BaseModel, Field, HttpUrl
 
+from intent_runtime import Intent
 from intent_runtime.engine.contract.config import Limits
 from intent_runtime.engine.contract.errors import IntentError
 from intent_runtime.engine.schema.business import compile_schema
@@ -73,6 +75,17 @@ def test_a_rule_that_would_be_skipped_is_refused(source, code, path):
     assert (error.code, error.stage, error.details.path) == (code, "config", "/schema" + path)
 
 
+def test_one_error_lists_every_problem():
+    fields = {"a": {"maximun": 3}, "b": {"type": "text"}, "c": {"pattern": "("}, "d": {"$ref": "#/gone"}, "e": 5}
+    fields |= {"f": {"format": "emial"}, "g": {"exclusiveMinimum": True}}
+    source = {"properties": fields, "required": ["a", "e", "typo"], "requird": []}
+    places = ["/requird", "a/maximun", "b/type", "c/pattern", "d/$ref", "properties/e", "f/format", "g/excl", "'typo'"]
+    lines = refusal(source).message.splitlines()
+    assert [sum(place in line for line in lines) for place in places] == [1] * len(lines)
+    both = error_of(Intent, actions={"one": {"requird": []}, "two": {"tpye": "object"}})
+    assert [line.split()[0] for line in both.message.splitlines()] == ["actions/one/requird", "actions/two/tpye"]
+
+
 def test_schemas_that_multiply_are_refused():
     doubling = {f"d{level}": {"allOf": [{"$ref": f"#/$defs/d{level + 1}"}] * 2} for level in range(25)}
     assert refusal(field({"$ref": "#/$defs/d0"}, **{"$defs": doubling | {"d25": {}}})).details.limit == "maxSchemaBytes"
@@ -99,6 +112,17 @@ def test_schemas_that_multiply_are_refused():
         (field({"pattern": "^[0-9]+$"}), "123", "123\n"),
         (field({"multipleOf": 0.01}), 19.99, 19.999),
         (field({"type": "integer", "default": 1, "x-anything": {"requird": 1}}), 1, "1"),
+        (field({"type": "string", "nullable": True, "example": "x", "xml": {"name": "a"}}), None, 1),
+        (field({"type": "string", "enum": ["x"], "nullable": True}, nullable=True), None, "y"),
+        (field({"$ref": "#/definitions/n", "nullable": True}, definitions={"n": {"type": "integer"}}), None, "1"),
+        (field({"type": "string", "nullable": False}), "x", None),
+        (field({"minimum": 0, "exclusiveMinimum": True}), 0.5, 0),
+        (field({"maximum": 9, "exclusiveMaximum": False}), 9, 10),
+        (field({"type": "integer", "format": "int32"}), 2**31 - 1, 2**31),
+        (field({"type": "integer", "format": "int64"}), 2**63 - 1, 2**63),
+        (field({"type": "number", "format": "double"}), 0.1, "0.1"),
+        (field({"format": "time", "x-offset": "none"}), "19:30", "25:30"),
+        (field({"$ref": "#"}), {"a": {"a": {}}}, {"a": {"a": 1}}),
         (field({"const": {"$ref": "not a reference"}}), {"$ref": "not a reference"}, {}),
     ],
 )
