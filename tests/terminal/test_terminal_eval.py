@@ -139,7 +139,7 @@ def test_a_wrong_key_stops_the_run(batch):
 
 def test_a_person_sees_progress_misses_and_a_table(batch, tmp_path):
     with (
-        FakeProvider([lambda request: STATEMENT if request.task_input["language"] == "en" else "\x1b[2J"]) as provider,
+        FakeProvider([lambda request: STATEMENT if "language" not in request.task_input else "\x1b[2J"]) as provider,
         Terminal("eval", batch.set, "--misses", provider=provider, home=tmp_path) as terminal,
     ):
         shown = terminal.read()
