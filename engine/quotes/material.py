@@ -5,7 +5,7 @@ Most quotes are in the input, so each of the three is folded only when a search 
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal, NamedTuple
@@ -59,7 +59,8 @@ class Occurrence(NamedTuple):
 
     def citation(self) -> Citation:
         quote = None if self.passage.kind == "scalar" else self.words
-        return Citation(SourceRef(root=self.root, pointer=self.passage.pointer, quote=quote), self.words)
+        ref = SourceRef(root=self.root, pointer=self.passage.pointer, quote=quote)
+        return Citation(ref.found_at(self.start), self.words)
 
 
 class _Folded:
@@ -87,11 +88,11 @@ class _Folded:
 class Material:
     """Serves one candidate. Any method raises `RESOURCE_LIMIT` once the candidate's budget is spent."""
 
-    def __init__(self, request: Request, *, answering: bool, language: str = "en") -> None:
+    def __init__(self, request: Request, *, answering: bool, language: str = "en", heard: Sequence[str] = ()) -> None:
         self.request = request
         self.language = language
         self.budget = Budget()
-        self._answering = answering
+        self._answering, self._heard = answering, heard
         self._folded: dict[_Root, _Folded] = {}
         self._cited: dict[str, Citation] = {}
 
@@ -119,5 +120,5 @@ class Material:
         if root == "input":
             return input_passages(self.request)
         if root == "context":
-            return context_passages(self.request.context or {}, answering=self._answering)
-        return baseline_passages(self.request)
+            return context_passages(self.request.context or {}, self._heard, answering=self._answering)
+        return baseline_passages(self.request, answering=self._answering)

@@ -3,11 +3,12 @@
 A carried guess counts only while the user is answering, so that carrying it along never makes it a fact.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
 
+from ..contract.constraints import Constraint
 from ..contract.plain import json_text
 from ..contract.pointers import pointer
 from ..contract.request import Request
@@ -67,8 +68,10 @@ def input_passages(request: Request) -> Passages:
     return passages
 
 
-def context_passages(context: JsonObject, *, answering: bool) -> Passages:
+def context_passages(context: JsonObject, heard: Sequence[str], *, answering: bool) -> Passages:
+    """`heard` is the unread messages that the candidate answers."""
     passages = Passages()
+    passages.add([*heard], "text", "/unread")
     for key, value in context.items():
         if key in ("previousIssues", "previousInferences"):
             for trail, offer in _offers(key, value) if answering else ():
@@ -76,9 +79,19 @@ def context_passages(context: JsonObject, *, answering: bool) -> Passages:
         elif key == "previousMessages" and isinstance(value, list):
             for index, message in enumerate(value):
                 passages.add(_without_role(message), "text", "/previousMessages", index)
+        elif key == "previousGoals":
+            for index, goal in _objects_in(value):
+                _add_previous_goal(passages, goal, f"/previousGoals/{index}")
         else:
             passages.add(value, "text", "", key)
     return passages
+
+
+def _add_previous_goal(passages: Passages, goal: JsonObject, place: str) -> None:
+    passages.add(goal.get("values"), "text", place, "values")
+    passages.add(goal.get("goal"), "summary", place, "goal")
+    for index, constraint in _objects_in(goal.get("constraints")):
+        passages.add(constraint.get("text"), "summary", f"{place}/constraints/{index}/text")
 
 
 def _without_role(message: JsonValue) -> JsonValue:
@@ -100,25 +113,34 @@ def _objects_in(items: JsonValue) -> list[tuple[int, JsonObject]]:
     return [(index, item) for index, item in enumerate(listed) if isinstance(item, dict)]
 
 
-def baseline_passages(request: Request) -> Passages:
-    """The baseline less the goals that are done, each passage with its place in the baseline as it was given."""
+def baseline_passages(request: Request, *, answering: bool) -> Passages:
+    """What is left of the baseline when the turn starts, each passage with its place in the baseline as it was given."""
     passages = Passages()
-    if request.baseline and (state := request.starting_state()):
-        live = {goal.id for goal in state.walk()}
-        for place, goal in request.baseline.walk_with_pointers():
-            if goal.id in live:
-                _add_goal(passages, goal, place)
-        for index, constraint in enumerate(state.constraints):
-            passages.add(constraint.text, "summary", f"/constraints/{index}/text")
+    if request.baseline is None or (state := request.starting_state()) is None:
+        return passages
+    live = {each.id for goal in state.walk() for each in (goal, *goal.constraints)}
+    live.update(constraint.id for constraint in state.constraints)
+    for place, goal in request.baseline.walk_with_pointers():
+        if goal.id in live:
+            _add_goal(passages, goal, place, answering=answering)
+        _add_constraints(passages, goal.constraints, place, live)
+    _add_constraints(passages, request.baseline.constraints, "", live)
+    still_open = {question.message for question in state.questions}
+    for index, question in enumerate(request.baseline.questions if answering else ()):
+        if question.message in still_open:
+            passages.add([*question.options], "offer", f"/questions/{index}/options")
     return passages
 
 
-def _add_goal(passages: Passages, goal: Goal, place: str) -> None:
-    written: JsonObject = {
-        "goal": goal.goal,
-        "target": goal.target,
-        "expectedOutput": [*(goal.expected_output or ())],
-        "constraints": [{"text": constraint.text} for constraint in goal.constraints],
-    }
+def _add_goal(passages: Passages, goal: Goal, place: str, *, answering: bool) -> None:
+    written: JsonObject = {"goal": goal.goal, "target": goal.target, "expectedOutput": [*(goal.expected_output or ())]}
     passages.add(written, "summary", place)
     passages.add({"inputs": goal.inputs, "extensions": goal.extensions}, "text", place)
+    for index, draft in enumerate(goal.drafts if answering else ()):
+        passages.add([*draft.options], "offer", f"{place}/drafts/{index}/options")
+
+
+def _add_constraints(passages: Passages, constraints: Sequence[Constraint], place: str, live: set[str]) -> None:
+    for index, constraint in enumerate(constraints):
+        if constraint.id in live:
+            passages.add(constraint.text, "summary", f"{place}/constraints/{index}/text")
