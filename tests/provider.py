@@ -36,16 +36,21 @@ class Request:
 
 @dataclass
 class Says:
-    """A well-formed reply whose status is completed, refusal or incomplete."""
+    """A well-formed reply whose status is completed, refusal or incomplete. `tokens` are those read and written."""
 
     text: str = ""
     status: str = "completed"
+    tokens: tuple[int, int] | None = None
+
+    def _usage(self, *keys):
+        return self.tokens and dict(zip(keys, self.tokens, strict=True)) | {"total_tokens": sum(self.tokens)}
 
     def chat_completion(self):
         refused = self.status == "refusal"
         message = {"role": "assistant", "content": None if refused else self.text, "refusal": "No" if refused else None}
         choice = {"index": 0, "message": message, "finish_reason": "length" if self.status == "incomplete" else "stop"}
-        return {"id": "chat-1", "object": "chat.completion", "created": 1, "model": "m", "choices": [choice]}
+        head = {"id": "chat-1", "object": "chat.completion", "created": 1, "model": "m"}
+        return head | {"choices": [choice], "usage": self._usage("prompt_tokens", "completion_tokens")}
 
     def response(self):
         part = {"type": "output_text", "text": self.text, "annotations": []}
@@ -58,6 +63,7 @@ class Says:
             "status": "incomplete" if cut else "completed",
             "incomplete_details": {"reason": "max_output_tokens"} if cut else None,
             "output": [message],
+            "usage": self._usage("input_tokens", "output_tokens"),
         }
 
 
@@ -137,7 +143,7 @@ class FakeProvider:
         if isinstance(reply, str):
             reply = Says(reply)
         if isinstance(reply, Says):
-            return Raw(body=reply.response() if request.path.endswith("/responses") else reply.chat_completion())
+            return Raw(body=reply.response() if "/responses" in request.path else reply.chat_completion())
         return reply
 
 

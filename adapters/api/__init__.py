@@ -1,1 +1,1 @@
-"""Puts a task to a model behind an OpenAI-style HTTP API. Only `connection` imports `openai` and `httpx`."""
+"""Executors that put a task to a model's API. `openai`, `httpx` and `pydantic_ai` are imported on first use."""

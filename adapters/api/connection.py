@@ -1,115 +1,141 @@
-"""The `openai` client, with its defaults undone: no retry, no redirect, no `OPENAI_*` header, no unbounded reply.
+"""The executor's own `openai` client, with its defaults undone: no retry, redirect, `OPENAI_*` header or endless reply.
 
 Importing this module takes a second, so it is imported on the network thread, at the first call.
 """
 
-import zlib
-from contextlib import aclosing
+import platform
+import ssl
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, asynccontextmanager, suppress
+from functools import cache
 from typing import Any, cast
 
 import httpx
 import openai
 
-from ...engine.contract.errors import IntentError, over_limit
-from .failures import request_failed, status_error
-from .pool import Pool
-from .settings import ApiSettings
+from ...engine.contract.errors import IntentError
+from .calls import read_body
+from .settings import ApiSettings, is_local
 
 SILENCE_SECONDS = 600
 _CONNECT_SECONDS = 30
-_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
-_PATHS = {"responses": "/responses", "chat-completions": "/chat/completions"}
+_ONE_SOCKET = httpx.Limits(max_connections=1, keepalive_expiry=30)
+_HEADERS = {
+    "accept": "application/json",
+    "accept-encoding": "identity",
+    "content-type": "application/json",
+    "user-agent": "intent-runtime",
+}
 
 
-class Connection:
-    """The way to one provider. It belongs to the event loop that first uses it."""
+def open_client(settings: ApiSettings) -> openai.AsyncOpenAI:
+    """A client that belongs to the event loop that first uses it.
 
-    def __init__(self, settings: ApiSettings) -> None:
-        self._path = _PATHS[settings.protocol]
-        # This client is never given the key, so neither its logs nor its exceptions can show it.
-        self._client = openai.AsyncOpenAI(
-            api_key="unused",
-            base_url=settings.base_url,
-            max_retries=0,
-            timeout=openai.Timeout(SILENCE_SECONDS, connect=_CONNECT_SECONDS),
-            http_client=cast(Any, _GuardedClient(settings)),
-        )
-
-    async def post(self, body: bytes) -> bytes:
-        return await self._client.post(self._path, cast_to=bytes, content=body)
-
-    async def aclose(self) -> None:
-        await self._client.close()
+    It is never given the key, so neither its logs nor its exceptions can show it.
+    """
+    # `openai` would first work this out on a worker thread, under a lock that a fork could copy while it is held.
+    platform.platform()
+    return openai.AsyncOpenAI(
+        api_key="unused",
+        base_url=settings.base_url,
+        max_retries=0,
+        timeout=openai.Timeout(SILENCE_SECONDS, connect=_CONNECT_SECONDS),
+        http_client=cast(Any, _GuardedClient(settings)),
+    )
 
 
 class _GuardedClient(httpx.AsyncClient):
-    """Takes no header from `openai`, and gives it back nothing but a whole, successful reply."""
+    """Takes no header from `openai`, and hands it only whole replies within the byte limit, error replies included."""
 
     def __init__(self, settings: ApiSettings) -> None:
         super().__init__(transport=httpx.AsyncBaseTransport())  # Never used: the pool does the sending.
         self._pool = Pool(settings)
-        self._own_headers = _headers(settings)
+        self._own_headers = _HEADERS | settings.own_headers
         self._max_bytes = settings.max_response_bytes
 
     async def send(self, request: httpx.Request, **_: Any) -> httpx.Response:
-        status, body = await self._exchange(request)
-        if len(body) > self._max_bytes:
-            raise over_limit("The provider's reply", "maxResponseBytes", self._max_bytes, None, "bytes", "model")
-        if not httpx.codes.is_success(status):
-            raise status_error(status, body)
-        return httpx.Response(status, content=body, request=request)
+        ours = httpx.Request(
+            "POST", request.url, headers=self._own_headers, content=request.content, extensions=request.extensions
+        )
+        try:
+            async with self._pool.socket() as socket, aclosing(await socket.send(ours)) as response:
+                body = await read_body(response, self._max_bytes)
+        except (IntentError, httpx.RequestError):
+            raise
+        except Exception as failure:  # httpx lets the errors of ssl and socksio through unwrapped.
+            raise httpx.TransportError(type(failure).__name__) from failure
+        kept = [(name, value) for name, value in response.headers.raw if name.lower().startswith(b"retry-after")]
+        return httpx.Response(response.status_code, headers=kept, content=body, request=request)
 
     async def aclose(self) -> None:
         await self._pool.aclose()
 
-    async def _exchange(self, theirs: httpx.Request) -> tuple[int, bytes]:
-        ours = httpx.Request(
-            "POST", theirs.url, headers=self._own_headers, content=theirs.content, extensions=theirs.extensions
-        )
+
+class _Socket:
+    """An httpx client with one socket."""
+
+    def __init__(self, client: httpx.AsyncClient) -> None:
+        self._client = client
+        self._stream: Any = None
+
+    async def send(self, request: httpx.Request) -> httpx.Response:
+        request.extensions["trace"] = self._note_stream
+        return await self._client.send(request, stream=True)
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
+        if self._stream:
+            await self._stream.aclose()
+
+    async def _note_stream(self, event: str, info: dict[str, Any]) -> None:
+        if event.endswith("connect_tcp.complete"):
+            self._stream = info["return_value"]
+
+
+class Pool:
+    """Open sockets, each lent to one call at a time and closed if that call fails or is cancelled.
+
+    httpx has a pool of its own, but a call that is cancelled just as it connects leaves its socket there for good, and
+    one cancelled in the TLS handshake leaves it to the garbage collector. With deadlines, both are everyday events.
+    This pool has no bound: the engine already limits the calls, and a second limit would be a hidden queue.
+    """
+
+    def __init__(self, settings: ApiSettings) -> None:
+        self._settings = settings
+        self._all: set[_Socket] = set()
+        self._idle: list[_Socket] = []
+
+    @asynccontextmanager
+    async def socket(self) -> AsyncGenerator[_Socket]:
+        socket = self._idle.pop() if self._idle else _Socket(_new_client(self._settings))
+        self._all.add(socket)
         try:
-            async with self._pool.lane() as lane, aclosing(await lane.send(ours)) as response:
-                return response.status_code, await _body_up_to(self._max_bytes + 1, response)
-        except IntentError:
+            yield socket
+        except BaseException:
+            self._all.discard(socket)
             raise
-        except Exception as failure:  # httpx lets the errors of ssl and socksio through unwrapped.
-            error = _network_error(failure)
-        # Raised out here, so that it has no `__context__`: that would hold the request, with its key.
-        raise error
+        finally:
+            if socket in self._all:
+                self._idle.append(socket)
+            else:
+                await socket.aclose()
+
+    async def aclose(self) -> None:
+        while self._all:
+            await self._all.pop().aclose()
 
 
-def _headers(settings: ApiSettings) -> dict[str, str]:
-    headers = {
-        "accept": "application/json",
-        "accept-encoding": "identity",
-        "content-type": "application/json",
-        "user-agent": "intent-runtime",
-    }
-    if settings.api_key:
-        headers["authorization"] = f"Bearer {settings.api_key.get_secret_value()}"
-    return headers | {name.lower(): value.get_secret_value() for name, value in settings.headers.items()}
+def _new_client(settings: ApiSettings) -> httpx.AsyncClient:
+    proxy = settings.proxy.get_secret_value() if settings.proxy else None
+    # A proxy from the environment could not reach a local server, and would see the key in plain http.
+    use_environment = not is_local(settings.base_url)
+    # The complaints of httpx quote the proxy's URL, which may hold a password.
+    with suppress(ValueError, OSError, httpx.InvalidURL):
+        return httpx.AsyncClient(verify=_trusted(), limits=_ONE_SOCKET, proxy=proxy, trust_env=use_environment)
+    message = "The proxy or the certificates cannot be used. Check proxy, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+    raise IntentError("CONFIG_INVALID", message, "config")
 
 
-async def _body_up_to(size: int, response: httpx.Response) -> bytes:
-    """The body. Reading and inflating both stop once there are `size` bytes."""
-    body = bytearray()
-    async for chunk in response.aiter_raw():
-        body += chunk
-        if len(body) >= size:
-            return bytes(body)
-    # Some gateways compress unasked. httpx would inflate a chunk whole, however large it grew.
-    if response.headers.get("content-encoding", "").lower() in ("gzip", "deflate"):
-        return zlib.decompressobj(_GZIP_OR_ZLIB).decompress(body, size)
-    return bytes(body)
-
-
-def _network_error(failure: Exception) -> IntentError:
-    if isinstance(failure, httpx.ReadTimeout | httpx.WriteTimeout):
-        return IntentError("MODEL_TIMEOUT", f"The provider was silent for {SILENCE_SECONDS} seconds.", "model")
-    if "CERTIFICATE_VERIFY_FAILED" in str(failure):
-        cause = "The provider's certificate is not trusted. For a private authority, set SSL_CERT_FILE"
-        return request_failed(cause, retryable=False)
-    if isinstance(failure, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
-        cause = "The provider cannot be reached. Check that it is running, and check baseURL and proxy"
-    else:
-        cause = f"The provider's reply broke off or is damaged ({type(failure).__name__}). Try again"
-    return request_failed(cause, retryable=True)
+@cache
+def _trusted() -> ssl.SSLContext:
+    return httpx.create_ssl_context()

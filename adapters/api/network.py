@@ -1,4 +1,4 @@
-"""All requests run on one event loop, on a daemon thread of its own.
+"""The requests of an executor's own client all run on one event loop, on a daemon thread of its own.
 
 A connection belongs to the loop that opened it, while callers' loops come and go. Here connections outlive those
 loops, so every caller reuses them and none is left open on a closed loop. The slow import of `openai` happens here
@@ -8,32 +8,38 @@ too, where it holds up no server.
 import atexit
 import os
 from concurrent.futures import Future, wait
+from importlib import import_module
+from threading import Event, Lock
 from typing import TYPE_CHECKING, TypeVar
 
 import anyio
 
+from ...engine.contract.model import ModelReply
 from ...engine.lifecycle.threads import has_background_loop, on_this_loop, start_in_background
+from .prompts import Prompt
 from .settings import ApiSettings
 
 if TYPE_CHECKING:
-    from .connection import Connection
+    from openai import AsyncOpenAI
 
 _T = TypeVar("_T")
 
 # Not the loop of `parse_sync`, which a caller's own blocking executor could stall.
 _LOOP = "network"
 # By process id, because a forked child must not use its parent's sockets.
-_open: dict[tuple[int, "Line"], "Connection"] = {}
+_open: dict[tuple[int, "OwnClient"], "AsyncOpenAI"] = {}
+_forking = Lock()
+_PAUSE_SECONDS = 30
 
 
-class Line:
-    """An executor's line to its provider, for use from any thread. A call opens it if it is not open."""
+class OwnClient:
+    """The client that an executor makes for itself, for use from any thread. A call opens it if it is not open."""
 
     def __init__(self, settings: ApiSettings) -> None:
         self._settings = settings
 
-    async def post(self, body: bytes) -> bytes:
-        return await _outcome(start_in_background(_LOOP, self._post(body)))
+    async def ask(self, prompt: Prompt) -> ModelReply:
+        return await _outcome(start_in_background(_LOOP, self._ask(prompt)))
 
     async def aclose(self) -> None:
         # Shielded, so that a caller which is being cancelled still closes.
@@ -45,16 +51,17 @@ class Line:
         """Close without waiting, as the garbage collector must."""
         return start_in_background(_LOOP, self._close()) if has_background_loop(_LOOP) else None
 
-    async def _post(self, body: bytes) -> bytes:
-        from .connection import Connection
+    async def _ask(self, prompt: Prompt) -> ModelReply:
+        from .calls import call
+        from .connection import open_client
 
         if (key := (os.getpid(), self)) not in _open:
-            _open[key] = Connection(self._settings)
-        return await _open[key].post(body)
+            _open[key] = open_client(self._settings)
+        return await call(_open[key], self._settings, prompt, {})
 
     async def _close(self) -> None:
-        if connection := _open.pop((os.getpid(), self), None):
-            await connection.aclose()
+        if client := _open.pop((os.getpid(), self), None):
+            await client.close()
 
 
 async def _outcome(future: Future[_T]) -> _T:
@@ -72,4 +79,29 @@ async def _outcome(future: Future[_T]) -> _T:
 @atexit.register
 def _close_all() -> None:
     """Most programs never close their executor, and should not be warned of its sockets as they end."""
-    wait([closing for _, line in list(_open) if (closing := line.close_soon())], timeout=1)
+    wait([closing for _, client in list(_open) if (closing := client.close_soon())], timeout=1)
+
+
+def _pause_for_fork() -> None:
+    """Hold the network thread between two steps until the fork is over.
+
+    A child inherits every lock that another thread holds, and nobody to release it. This thread holds those of the
+    modules that it is importing, so a child that was forked during the first call would wait for them for good.
+    """
+
+    async def pause() -> None:
+        paused.set()
+        with _forking:
+            pass
+
+    _forking.acquire()
+    if has_background_loop(_LOOP):
+        paused = Event()
+        start_in_background(_LOOP, pause())
+        paused.wait(_PAUSE_SECONDS)
+
+
+if hasattr(os, "register_at_fork"):
+    # It has fork hooks of its own, which would be run only in part if the network thread imported it during ours.
+    import_module("concurrent.futures.thread")
+    os.register_at_fork(before=_pause_for_fork, after_in_parent=_forking.release, after_in_child=_forking.release)

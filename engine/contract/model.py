@@ -15,11 +15,11 @@ from .wire import Omittable, WireModel
 
 _STATUS_CODES: dict[int, ErrorCode] = {401: "MODEL_AUTH_FAILED", 403: "MODEL_AUTH_FAILED", 429: "MODEL_RATE_LIMITED"}
 _TRANSIENT_CLASSES = {
-    *("TimeoutError", "ConnectionError", "gaierror", "IncompleteRead"),  # the standard library, requests, botocore
+    *("TimeoutError", "ConnectionError", "URLError", "gaierror", "IncompleteRead"),  # the standard library
     *("TimeoutException", "NetworkError", "RemoteProtocolError", "ProxyError"),  # httpx
     *("Timeout", "ChunkedEncodingError"),  # requests
     *("ClientConnectionError", "ClientPayloadError"),  # aiohttp
-    "HTTPClientError",  # botocore
+    "HTTPClientError",  # botocore, which like requests also has a ConnectionError
     "APIConnectionError",  # openai, anthropic and the clients modelled on them
 }
 _RETRY_HEADERS: list[tuple[str, Callable[[str], float]]] = [
@@ -87,7 +87,7 @@ def executor_error(fault: Exception) -> IntentError:
     failed = f"The executor failed with {type(fault).__name__}"
     for cause in _causes(fault):
         if status := _http_status(cause):
-            wait = retry_after_ms(getattr(getattr(cause, "response", None), "headers", None))
+            wait = retry_after_ms(getattr(getattr(cause, "response", cause), "headers", None))
             code = _STATUS_CODES.get(status, "MODEL_REQUEST_FAILED")
             details = None if wait is None else ErrorDetails(retry_after_ms=wait)
             return IntentError(code, f"{failed} (HTTP {status}).", "model", details, retryable=is_transient(status))

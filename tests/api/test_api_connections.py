@@ -151,7 +151,7 @@ def test_cancelling_in_the_tls_handshake_leaves_no_socket():
         asyncio.run(cancel())
 
 
-def test_a_program_imports_openai_late_and_off_its_loop_forks_and_never_closes():
+def test_a_program_imports_openai_late_and_off_its_loop_and_never_closes():
     rest = """
 import threading
 assert not {"openai", "httpx"} & sys.modules.keys()
@@ -159,19 +159,50 @@ importers = set()
 sys.addaudithook(lambda event, args: event == "import" and args[0] == "openai" and importers.add(threading.get_ident()))
 ask()
 assert importers and threading.get_ident() not in importers
-if hasattr(os, "fork"):
-    import warnings
-    warnings.filterwarnings("ignore", "This process", DeprecationWarning)
-    if not os.fork():
-        sys.exit(ask().status != "completed")
-    assert os.wait()[1] == 0
-ask()
 """
     with FakeProvider() as fake:
         done = run_program(rest, fake.url)
     assert (done.returncode, done.stderr) == (0, "")
-    assert fake.requests[0].client_port == fake.requests[-1].client_port
-    assert len(ports(fake)) == len(fake.requests) - 1
+
+
+FORKING = """
+import signal, threading, time, warnings
+from intent_runtime import Intent
+warnings.filterwarnings("ignore", "This process", DeprecationWarning)
+intent = Intent(executor=executor)
+
+def parse_in_a_child():
+    if not (child := os.fork()):
+        signal.alarm(60)
+        intent.parse_sync("child")
+        sys.exit()
+    assert os.waitpid(child, 0)[1] == 0
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_children_that_are_forked_after_a_parse_can_parse_and_leave_the_parents_connection_alone():
+    with FakeProvider() as fake:
+        rest = "for _ in range(2): intent.parse_sync('parent'); parse_in_a_child()"
+        done = run_program(FORKING + rest, fake.url)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert [request.task_input["message"] for request in fake.requests] == ["parent", "child"] * 2
+    assert len(ports(fake)) == 3
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_that_is_forked_while_the_first_call_imports_openai_can_parse():
+    rest = """
+first = threading.Thread(target=intent.parse_sync, args=["parent"])
+first.start()
+while "openai" not in sys.modules:
+    time.sleep(0.001)
+parse_in_a_child()
+first.join()
+"""
+    with FakeProvider() as fake:
+        done = run_program(FORKING + rest, fake.url)
+    assert (done.returncode, done.stderr, len(fake.requests)) == (0, "", 2)
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")

@@ -56,6 +56,16 @@ def test_a_failure_keeps_the_state_and_frees_its_slot(protocol, scripted, code):
         assert chat.send_sync("再见").effective.intents == before.intents
 
 
+@pytest.mark.parametrize(
+    "reply", ["An order.</think>\n{}", "<think>An order.</think>{}", '{"kind": or so</think>\n```json\n{}\n```', "{}"]
+)
+def test_reasoning_is_dropped_up_to_its_closing_tag_but_a_quoted_tag_stays(reply):
+    message = "remove the </think> tag"
+    with FakeProvider([reply.replace("{}", json.dumps(request_for(message)))]) as fake:
+        result = Intent(executor=executor_for(fake, provider="compatible"), corrections=0).parse_sync(message)
+    assert result.effective.intents[0].goal == message
+
+
 def test_a_strict_reply_with_broken_json_text_is_corrected():
     def stating(text):
         return {"kind": "statement", "facts": [value("box", {"jsonText": text}, "3 kg")]}

@@ -16,7 +16,7 @@ ECHO = {"error": {"message": f"Bad request for key {KEY}: {WORDS}"}}
 FAULTS = {
     "401": (Raw(401, ECHO), "MODEL_AUTH_FAILED", False),
     "403": (Raw(403, ECHO), "MODEL_AUTH_FAILED", False),
-    "429": (Raw(429, ECHO, {"retry-after": "0"}), "MODEL_RATE_LIMITED", True),
+    "429": (Raw(429, ECHO, {"retry-after": "soon"}), "MODEL_RATE_LIMITED", True),
     "500": (Raw(500, ECHO, {"x-should-retry": "true"}), "MODEL_REQUEST_FAILED", True),
     "400": (Raw(400, ECHO), "MODEL_REQUEST_FAILED", False),
     "redirect": (Raw(307, headers={"location": "/v1/elsewhere"}), "MODEL_REQUEST_FAILED", False),
@@ -81,7 +81,6 @@ class TestEveryProtocolAndFormat:
     [
         ("chat-completions", chat("content_filter", content=None), "refusal", ""),
         ("chat-completions", chat("length", content=None, reasoning_content="hm"), "incomplete", ""),
-        ("chat-completions", chat(content=None), "completed", ""),
         ("chat-completions", chat(None, content=ANSWER, refusal=""), "completed", ANSWER),
         ("chat-completions", chat(content=[{"type": "thinking"}, {"type": "text", "text": "{}"}]), "completed", "{}"),
         ("responses", response({"type": "reasoning"}, status="incomplete"), "incomplete", ""),
@@ -115,6 +114,12 @@ def test_a_reply_without_an_answer_fails(protocol, scripted):
     [
         ({"code": "context_length_exceeded"}, "RESOURCE_LIMIT", "context"),
         ({"type": "exceed_context_size_error"}, "RESOURCE_LIMIT", "context"),
+        ({"message": "prompt is longer than the context length"}, "RESOURCE_LIMIT", "context"),
+        ({"message": "The input token count (1200293) exceeds the maximum allowed"}, "RESOURCE_LIMIT", "context"),
+        ({"message": "This model's maximum prompt length is 131072"}, "RESOURCE_LIMIT", "context"),
+        ({"message": "prompt is too long: 210000 tokens > 200000 maximum"}, "RESOURCE_LIMIT", "context"),
+        ({"message": "Your input exceeds the context window of this model."}, "RESOURCE_LIMIT", "context"),
+        ({"code": "invalid_prompt"}, "MODEL_REQUEST_FAILED", "Reword"),
         ({"code": "data_inspection_failed"}, "MODEL_REFUSED", "filter"),
         ({"message": f"Incorrect API key provided: {KEY}"}, "MODEL_AUTH_FAILED", "key"),
         ({"message": "Unsupported parameter: 'max_tokens'"}, "MODEL_REQUEST_FAILED", "token field"),
@@ -125,6 +130,37 @@ def test_a_400_gets_the_advice_that_fits(complaint, code, advice):
     error = safe_error_of(reply_to, Raw(400, {"error": complaint}))
     assert (error.code, error.retryable) == (code, False)
     assert advice in error.message
+
+
+@pytest.mark.parametrize(
+    ("scripted", "code", "retryable"),
+    [
+        (response(status="failed", error={"code": "invalid_prompt", "message": WORDS}), "MODEL_REQUEST_FAILED", False),
+        (response(status="failed", error={"code": "invalid_image"}), "MODEL_REQUEST_FAILED", False),
+        (response(status="failed", error={"code": "server_error"}), "MODEL_REQUEST_FAILED", True),
+        (response(status="failed", error={"code": "rate_limit_exceeded"}), "MODEL_RATE_LIMITED", True),
+        (response(status="failed", error={"code": "context_length_exceeded"}), "RESOURCE_LIMIT", False),
+        (Raw(200, {"error": {"code": 401}}), "MODEL_AUTH_FAILED", False),
+        (Raw(500, {"error": "prompt is longer than the context length"}), "RESOURCE_LIMIT", False),
+        (Raw(429, {"error": {"code": "insufficient_quota"}}), "MODEL_RATE_LIMITED", False),
+    ],
+)
+def test_a_failure_is_judged_by_what_it_says_as_well_as_by_its_status(scripted, code, retryable):
+    error = safe_error_of(reply_to, scripted)
+    assert (error.code, error.retryable) == (code, retryable)
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("status", ["completed", "refusal", "incomplete"])
+def test_a_reply_reports_its_tokens(protocol, status):
+    usage = reply_to(Says(ANSWER, status, tokens=(120, 7)), protocol=protocol).usage
+    assert (usage.input_tokens, usage.output_tokens) == (120, 7)
+
+
+@pytest.mark.parametrize("usage", [None, "many", {}, {"prompt_tokens": -1, "completion_tokens": "7"}])
+def test_a_malformed_count_does_not_cost_the_answer(usage):
+    reply = reply_to(Raw(body=Says(ANSWER).chat_completion() | {"usage": usage}), protocol="chat-completions")
+    assert (reply.text, reply.usage) == (ANSWER, None)
 
 
 def test_the_byte_limit_is_exact():

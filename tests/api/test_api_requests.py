@@ -9,8 +9,8 @@ from asking import FORMATS, KEY, PROTOCOLS, TASK, WORDS, ask, executor_for, requ
 from provider import FakeProvider, Raw, Says
 
 from intent_runtime.adapters import ApiExecutor
-from intent_runtime.adapters.api.pool import Pool
-from intent_runtime.adapters.api.strict import STRICT_NOTE, strict_schema
+from intent_runtime.adapters.api.connection import Pool
+from intent_runtime.adapters.api.prompts import STRICT_NOTE, strict_schema
 from intent_runtime.engine.recognition.instructions import INSTRUCTIONS
 
 TOKEN_FIELDS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
@@ -47,12 +47,13 @@ def test_the_task_is_sent_in_the_format_asked(protocol, format):
     ("provider", "path", "format", "strict", "token_field", "store"),
     [
         ("openai", "/v1/responses", "json_schema", True, "max_output_tokens", False),
+        ("azure", "/v1/chat/completions", "json_schema", True, "max_completion_tokens", None),
         ("xai", "/v1/responses", "json_schema", True, "max_output_tokens", False),
         ("deepseek", "/v1/chat/completions", "json_object", None, "max_tokens", None),
         ("qwen", "/v1/chat/completions", "json_object", None, "max_tokens", None),
         ("gemini", "/v1/chat/completions", "json_object", None, "max_tokens", None),
-        ("ollama", "/v1/chat/completions", "json_schema", False, "max_tokens", None),
-        ("compatible", "/v1/chat/completions", "json_schema", False, "max_tokens", None),
+        ("ollama", "/v1/chat/completions", "json_schema", None, "max_tokens", None),
+        ("compatible", "/v1/chat/completions", "json_schema", None, "max_tokens", None),
     ],
 )
 def test_each_provider_has_its_defaults(provider, path, format, strict, token_field, store):
@@ -91,6 +92,17 @@ def test_a_token_field_in_extra_body_replaces_ours():
     body = request_of(provider="compatible", extra_body={"max_completion_tokens": 9, "temperature": 0}).body
     assert (body["max_completion_tokens"], body["temperature"]) == (9, 0)
     assert "max_tokens" not in body
+
+
+def test_deepseek_thinks_only_when_asked_to():
+    assert request_of(provider="deepseek").body["thinking"] == {"type": "disabled"}
+    thinking = {"thinking": {"type": "enabled"}}
+    assert request_of(provider="deepseek", extra_body=thinking).body.items() >= thinking.items()
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_strict_is_left_out_unless_it_is_true(protocol):
+    assert format_of(request_of(provider="compatible", protocol=protocol).body).keys() == {"type", "name", "schema"}
 
 
 def test_text_options_stand_beside_the_format():
@@ -151,7 +163,9 @@ def test_a_proxy_from_the_environment_is_not_used_for_a_local_server(monkeypatch
 
 def test_an_unusable_proxy_in_the_environment_is_named_without_its_password(monkeypatch):
     async def open_without_sending():
-        async with Pool(ApiExecutor(provider="compatible", model="m", base_url="https://llm.example").settings).lane():
+        async with Pool(
+            ApiExecutor(provider="compatible", model="m", base_url="https://llm.example").settings
+        ).socket():
             pass
 
     monkeypatch.setenv("all_proxy", f"socks://me:{KEY}@127.0.0.1:1")

@@ -12,7 +12,7 @@ from scenarios import CASES, play
 from test_cases import library
 
 from intent_runtime import Intent, IntentError
-from intent_runtime.adapters.api.strict import STRICT_NOTE, plain_text, strict_schema
+from intent_runtime.adapters.api.prompts import STRICT_NOTE, plain_text, strict_schema
 from intent_runtime.engine.contract.candidate import candidate_schema
 from intent_runtime.engine.contract.config import Limits
 from intent_runtime.engine.recognition.reading import read_candidate

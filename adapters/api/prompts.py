@@ -1,5 +1,6 @@
-"""The strict form of the candidate, for providers that enforce a schema only if every key is required and typed.
+"""What a model is sent for a task. All but the user's message is the same on every call, so that it can be cached.
 
+Some providers enforce a schema only if every key is required and typed. They get the candidate's **strict form**.
 A candidate already takes a null for a key left out, so little has to change. A value entry becomes one shape
 for each kind of edit, so that a null `value` always means the value null. An object can have any keys,
 which the strict form cannot say, so it travels as JSON text. Turning a reply back splices that text in and touches
@@ -7,12 +8,18 @@ nothing else: a repeated key or a long number reaches the engine as the model wr
 """
 
 import re
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import jiter
 
+from ...engine.contract.model import ModelTask
+from ...engine.contract.plain import json_text
+
 Schema = dict[str, Any]
 
+# `json_object` is refused unless a message holds the word "JSON".
+_SCHEMA_NOTE = "Answer with one JSON object and nothing else. Its JSON Schema:"
 STRICT_NOTE = """\
 The response format differs from the examples above in three ways.
 - Every key must be written. Write null for each key that you would have left out. Never write "", false or [] in \
@@ -39,6 +46,26 @@ _EDITS = ("value", "add", "times", "from", "state")
 _MAX_ENUM = 250
 # Inside a JSON string every quotation mark is escaped, so this cannot match a user's words.
 _WRAPPED = re.compile(r'"(\w++)"\s*+:\s*+\{\s*+"jsonText"\s*+:\s*+("(?:[^"\\]|\\.)*+")\s*+\}')
+
+
+class Prompt(NamedTuple):
+    system: str
+    user: str
+    schema: Schema
+    max_tokens: int | None = None
+
+
+def prompt_for(task: ModelTask, *, strict: bool) -> Prompt:
+    schema_text = json_text(task.output_schema)
+    # Only a strict provider is sure to show its model the schema. Others enforce it unseen, or not at all.
+    if strict:
+        return Prompt(f"{task.instructions}\n\n{STRICT_NOTE}", task.input_text, _strict_form_of(schema_text))
+    return Prompt(f"{task.instructions}\n\n{_SCHEMA_NOTE}\n{schema_text}", task.input_text, task.output_schema)
+
+
+@lru_cache(maxsize=64)
+def _strict_form_of(schema_text: str) -> Schema:
+    return strict_schema(jiter.from_json(schema_text.encode()))
 
 
 def strict_schema(schema: Schema) -> Schema:
