@@ -5,14 +5,15 @@ import asyncio
 from helpers import error_of
 from provider import FakeProvider
 
+from intent_runtime import Intent
 from intent_runtime.adapters import ApiExecutor
-from intent_runtime.engine.contract.candidate import candidate_schema
 from intent_runtime.engine.contract.errors import IntentError
-from intent_runtime.engine.contract.model import ModelTask
 
 KEY = "sk-secret-0123456789"
 WORDS = "查询订单000123"
-TASK = ModelTask(instructions="Read the message.", input={"message": WORDS}, output_schema=candidate_schema())
+# A number and a field of any type, so that the task offers every kind of edit.
+FIELDS = {"type": "object", "properties": {"count": {"type": "number"}, "list": {"type": "array"}, "x": {}}}
+TASK = Intent(schema=FIELDS).prepare(WORDS, fields="all").task
 PROTOCOLS = ["responses", "chat-completions"]
 FORMATS = ["json_schema", "json_object", "text"]
 

@@ -21,13 +21,12 @@ from intent_runtime.adapters import ApiExecutor
 PROGRAM = """
 import asyncio, os, sys
 from intent_runtime.adapters import ApiExecutor
-from intent_runtime.engine.contract.candidate import candidate_schema
 from intent_runtime.engine.contract.model import ModelTask
 
 executor = ApiExecutor(provider="compatible", model="m", base_url=sys.argv[1])
 
 def ask():
-    return asyncio.run(executor.generate(ModelTask(instructions="", input={}, output_schema=candidate_schema())))
+    return asyncio.run(executor.generate(ModelTask(instructions="", input={}, output_schema={})))
 """
 
 

@@ -11,7 +11,6 @@ from provider import FakeProvider, Raw, Says
 from intent_runtime.adapters import ApiExecutor
 from intent_runtime.adapters.api.connection import Pool
 from intent_runtime.adapters.api.prompts import STRICT_NOTE, strict_schema
-from intent_runtime.engine.recognition.instructions import INSTRUCTIONS
 
 TOKEN_FIELDS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
 
@@ -72,11 +71,12 @@ def test_a_grammar_made_from_the_schema_lets_a_model_copy_the_examples():
         as_listed = [key for key in shape["properties"] if key in entry]
         assert list(entry) == as_listed == sorted(as_listed, key=lambda key: key not in required)
         for key, part in entry.items():
-            if name := shape["properties"][key].get("items", {}).get("$ref"):
-                for each in part:
-                    check(each, schema["$defs"][name.removeprefix("#/$defs/")])
+            items = shape["properties"][key].get("items", {})
+            items = schema["$defs"][items["$ref"].removeprefix("#/$defs/")] if "$ref" in items else items
+            for each in part if "properties" in items else ():
+                check(each, items)
 
-    examples = [json.loads(line) for line in INSTRUCTIONS.splitlines() if line.startswith("{")]
+    examples = [json.loads(line) for line in TASK.instructions.splitlines() if line.startswith("{")]
     assert examples
     for example in examples:
         check(example, schema)

@@ -5,6 +5,7 @@ import json
 
 import jsonschema_rs
 import pytest
+from asking import TASK
 from helpers import error_of
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,11 +14,10 @@ from test_cases import library
 
 from intent_runtime import Intent, IntentError
 from intent_runtime.adapters.api.prompts import STRICT_NOTE, plain_text, strict_schema
-from intent_runtime.engine.contract.candidate import candidate_schema
 from intent_runtime.engine.contract.config import Limits
 from intent_runtime.engine.recognition.reading import read_candidate
 
-STRICT = strict_schema(candidate_schema())
+STRICT = strict_schema(TASK.output_schema)
 VALIDATOR = jsonschema_rs.validator_for(STRICT)
 KEYWORDS = {"type", "enum", "anyOf", "items", "properties", "required", "additionalProperties", "$ref", "$defs"}
 ANYTHING = {"type": "object", "properties": {"x": {}}}
