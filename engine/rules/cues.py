@@ -1,0 +1,76 @@
+"""What a language's table of cues holds. `clauses.py` and `permission.py` do the reading, and know no word themselves.
+
+A pattern is a regular expression over lower-case text, in which a space stands for a few spaces. None may repeat
+without a bound, so that a search stays linear in the length of the message.
+"""
+
+from dataclasses import dataclass
+
+Patterns = tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Cues:
+    script: str
+    """Matches a letter of the language. A message without one is not searched for its cues."""
+    spaced: bool
+    """Whether words stand between spaces, so that a cue must be made of whole words."""
+    variants: tuple[str, str]
+    """Letters, and the letters that they are read as."""
+
+    contrasts: Patterns
+    """Words that start a new statement within a sentence."""
+    joiners: Patterns
+    """Words past which a cue no longer governs: "don't call *and* send a letter"."""
+    lead_ins: Patterns
+    """Words that may open a clause without being part of what it says: "please", "ok"."""
+
+    forbidding: Patterns
+    """Cues that stand before what they forbid."""
+    forbidding_openers: Patterns
+    """The same, but only at the start of a clause, after any lead-in."""
+    forbidding_after: Patterns
+    """Cues that stand after what they forbid: "pushing *is not allowed*"."""
+    preserving: Patterns
+    """Cues that forbid a change without a negation: "*leave* the schema *alone*"."""
+    not_forbidding: Patterns
+    """Idioms that hold a forbidding cue and forbid nothing."""
+
+    permitting: Patterns
+    """Cues that are a permission wherever they stand."""
+    lifting: Patterns
+    """Cues that speak of the rule itself, so its own "don't" may stand beside them: "the no-calls *rule is lifted*"."""
+    permitting_openers: Patterns
+    """Cues that are a permission at the start of a clause."""
+    permitting_alone: Patterns
+    """Cues that are a permission if they are the whole clause."""
+    permitting_if_named: Patterns
+    """Cues so common in small talk that they count only where the sentence names what was forbidden."""
+    not_permitting: Patterns
+    """Idioms that hold a permitting cue and permit nothing."""
+    question_openers: Patterns
+    questioning: Patterns
+    """With `question_openers`, what makes a question of a sentence that has no question mark."""
+    hedging: Patterns
+    """Words that make a statement a supposition, or somebody else's."""
+    not_hedging: Patterns
+    """Idioms that hold a hedging or a retracting cue and are neither."""
+    retracting: Patterns
+    """Words that take back a permission given before them, or say that the rule stays."""
+    once: Patterns
+    lasting: Patterns
+    """Words that make a permission hold for one time, and words that make it hold for good."""
+    excepting: Patterns
+    """Words that narrow a rule."""
+    requesting: Patterns
+    """How a clause that asks for something may open, other than with the prohibition's own verb."""
+    narrating: Patterns
+    """Words that show a clause to tell of something, not to ask for it."""
+    function_words: Patterns
+    """Words that do not say what a rule is about."""
+
+    negations: Patterns
+    assent: Patterns
+    not_assent: Patterns
+    emptiness: Patterns
+    another: Patterns

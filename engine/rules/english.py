@@ -1,0 +1,236 @@
+"""The cues of English."""
+
+from .cues import Cues
+
+_DONT = r"(?:do not|don'?t|dont|do n't)"
+_CANT = r"(?:can ?not|can'?t)"
+_BE = r"(?:is|are|'s|'re|remains?|stays?)"
+_NOT_BE = r"(?:(?:is|are|'s|'re) (?:\w{2,12}ly |still |just )?not|isn'?t|aren'?t)"
+_ADVERB = r"(?:\w{2,12}ly |even |quite |much |still |just |also |now |yet )?"
+_RULE = r"(?:rules?|restrictions?|bans?|prohibitions?|constraints?|freeze|hold|embargo|limits?|limitations?|block)"
+_FINE = r"(?:fine|ok|okay|alright|all right|acceptable|welcome|good|cool|safe|no problem|not a problem)"
+_GAP = r"(?:[^\s,;!?]{1,60} ){0,7}?"
+_CLAUSE_END = r"(?= ?(?:[,.;:!?)\n—–]|- |$))"
+_INTACT = (
+    r"(?:alone|untouched|unchanged|unmodified|unaltered|intact|as[- ]is|(?:exactly |just )?(?:as|the way|how|where) "
+    r"(?:it is|it's|they are|they're|it was|they were)|out of|off of|away from|read-?only|frozen)"
+)
+# After "no" at the start of a clause, these tell how things are or go on with the sentence. They name nothing to avoid.
+_NOT_A_THING = (
+    r"problems?|probs?|worries|worry|rush|hurry|pressure|idea|clue|doubt|wonder|way|luck|matter|biggie|big|offen[cs]e|"
+    r"thanks?|thank|thx|sir|madam|ma'am|sorry|please|no|not|nope|nothing|none|wait|actually|sooner|longer|kidding|"
+    r"preferences?|particular|specific|special|difference|reason|such|good|joke|comment|answer|response|reply|news|"
+    r"i|i'm|im|i'd|i'll|i've|we|we're|you|it|it's|its|that|that's|thats|this|they|he|she|there|there's|the|a|an|my|"
+    r"and|but|or|so|just|only|for|to|on|in|at|from|of|is|are|was|do|don'?t|can|could|let's|let|make|change it|"
+    r"kids|children|child|infants|objections?|issues?|complaints?|questions?|\d\S{0,40}|"
+    r"one|two|three|four|five|six|seven|eight|nine|ten|\w{3,6}(?:teen|ty)(?= ?[,.]|$)|\w{3,6}day|tomorrow|today|scratch"
+)
+_VERBS = (
+    r"add|apply|book|bump|buy|call|cancel|change|charge|clean|commit|contact|copy|create|delete|deploy|disable|do|drop|"
+    r"edit|e-?mail|enable|fix|forward|give|include|install|launch|make|mention|merge|message|modify|move|notify|open|"
+    r"order|pay|phone|post|publish|pull|push|put|refactor|refund|release|remove|rename|replace|reset|restart|rewrite|"
+    r"ring|run|schedule|send|share|ship|show|start|submit|switch|tell|text|touch|turn|update|upgrade|upload|use|write"
+)
+
+ENGLISH = Cues(
+    script="[a-z]",
+    spaced=True,
+    variants=("’‘ʼ´＇", "'''''"),
+    contrasts=(r"(?<!anything )(?<!nothing )(?<!everything )but|however|whereas|so(?! (?:much|many|far|that|long))",),
+    joiners=(
+        r"and|then|just|instead|rather|only|please|simply|plus|also",
+        r"until|till|before|after|unless|except|without|when|whenever|while|if|because|since|as|by|once|though",
+        r"i|i'll|i'm|i'd|we|we'll|can you|could you|let's",
+    ),
+    lead_ins=(
+        r"please|pls|plz|kindly|ok|okay|alright|all right|yes|yeah|yep|sure|well|oh|hey|right|and|but|so|then|now|also",
+        r"just|actually|anyway|absolutely|definitely|strictly|certainly|really|seriously|preferably|ideally|again",
+        r"remember|note|btw|fyi|for now|this time|from now on|let's|lets|let us|try to|you(?: should| must| need to)",
+        r"(?:i|we)(?: want| need|'d like| would like)(?: you)?(?: to)?|make sure(?: to| you| there are| there's)?",
+    ),
+    forbidding=(
+        rf"{_DONT}|never|mustn'?t|shouldn'?t|shan'?t|(?:must|should|shall|may|ought|better|to) not",
+        rf"(?:you|we)(?: {_ADVERB}| ){_CANT}|{_CANT} (?:have you|let|allow|permit|risk|afford to|eat)",
+        rf"(?:it|they|that|this|these|those) {_CANT} (?:be \w{{2,20}}(?:ed|en|nt)|go|leave|change|exceed|contain)",
+        rf"{_CANT} be (?:changed|touched|modified|edited|shared|deleted|removed|moved|used|sent|altered|renamed)",
+        r"(?:let's|lets|let us|please|rather|prefer|try|best|kindly) not|not to(?! mention| say| worry)",
+        r"(?:rather|prefer|appreciate it|be best|be better)(?: it)?(?: if| that)? (?:you|we|it) (?:didn'?t|did not|not)",
+        r"(?:make sure|ensure|be sure|see to it)(?: that)? (?:\S{1,40} ){0,6}?(?:no|not|nothing|nobody|none|\w{2,6}n't)",
+        r"avoid(?:ing)?|refrain(?:ing)?|abstain|resist|steer clear|stay (?:away|out of|off|clear)|keep (?:away|off|out)",
+        r"(?:hands|paws) off|hold (?:off|back)|back off|lay off|cut out|forbid|prohibit|disallow",
+        r"under no (?:circumstances?|conditions?)|on no account|at no (?:point|time)|in no (?:case|event|way)",
+        r"by no means|no way (?:should|are|can|do)|(?:there|it) (?:should|must|will|is to|are to) be no",
+        r"(?:nobody|no[- ]one|nothing|none of(?: \S{1,40}){1,4}) (?:\S{1,40} ){0,5}?(?:should|must|may|is to|is allowed)",
+        r"(?:nobody|no[- ]one|nothing) (?:gets|goes|leaves|touches|ships|pushes|merges|deploys|else changes)",
+        rf"{_NOT_BE} (?:allowed|permitted|supposed|authori[sz]ed|cleared|meant|ok|okay|free) to",
+        r"(?:forbidden|prohibited|banned|barred) (?:to|from)|(?:no|not have(?: my)?) (?:permission|authority) to",
+        r"no need (?:to|for)|need not|needn'?t|(?:i|we) (?:won'?t|will not) (?:accept|allow|tolerate|have|pay)",
+        r"(?:i|we) (?:refuse|object) to|the last thing (?:i|we) (?:want|need)|anything (?:but|except)",
+        r"without (?:ever )?(?:touch|chang|modify|edit|alter|break|delet|remov|add|us|send|push|renam|install)ing",
+    ),
+    forbidding_openers=(
+        rf"no(?= (?!(?:{_NOT_A_THING})(?![a-z]))[^\s,.;:!?-])",
+        r"(?:stop|quit|cease)(?= (?:\w{2,20}ing|with|all|the|any)\b)|enough with|zero(?= (?:new|changes|downtime))",
+        r"skip|omit|exclude|leave (?:out|off)|spare me|nothing (?:with|from|over|above|that|containing|before|after)",
+        r"not (?:a word|a single|before|until|on (?:mon|tues|wednes|thurs|fri|satur|sun)days)|neither",
+    ),
+    forbidding_after=(
+        r"off[- ]limits|out of (?:bounds|scope|the question)|off the table|(?:a )?no[- ](?:go|no)|a hard no|verboten",
+        rf"(?:{_NOT_BE}|not) (?:allowed|permitted|acceptable|an option|welcome|wanted|ok|okay|yours to)",
+        rf"{_NOT_BE} to be|(?:must|should|shall|may) (?:not|never) be",
+        r"forbidden|prohibited|disallowed|banned|unacceptable|untouchable|(?:a )?deal-?breaker",
+    ),
+    preserving=(
+        rf"(?:leave|keep|leaving|keeping) {_GAP}{_INTACT}",
+        rf"(?:keep|keeping) {_GAP}(?:private|confidential|secret|to yourself|between us|off the)",
+        rf"leave {_GAP}(?:out|be|to me){_CLAUSE_END}",
+        rf"(?:stays?|remains?) {_INTACT}|(?:stays?|remains?) (?:put|private|confidential|between us)",
+        rf"{_BE} (?:frozen|read-only)",
+    ),
+    not_forbidding=(
+        rf"{_DONT} {_ADVERB}(?:know|care|mind|forget|worry|hesitate|understand|remember|recall|suppose|believe|mean)",
+        rf"{_DONT} (?:get me wrong|mention it{_CLAUSE_END}|sweat it|be (?:afraid|shy|silly|sorry)|panic|fail to)",
+        rf"(?:i|we) {_ADVERB}{_DONT} {_ADVERB}(?:have|see|get|feel|hear|recogni[sz]e|follow|live|own|speak|drive)",
+        rf"(?:i|we) {_ADVERB}{_DONT} think(?! (?:you|we) should)|{_DONT} have to|(?:i|we|you|they) {_DONT}{_CLAUSE_END}",
+        rf"{_DONT} {_ADVERB}need (?:any ?thing|any (?:more|other|further)|more|further|help|your help|assistance)",
+        rf"(?:they|these|those|that|which|\w{{1,30}}[^\Wsu]s) {_ADVERB}{_DONT} "
+        r"(?:work|pass|match|exist|seem|appear|compile|fit|look|have|line up|add up|show up)",
+        rf"why {_DONT}|{_DONT} (?:you|we|they|i)(?! (?:dare|ever|even))|(?:if|when|unless) (?:you|i|we) (?:{_DONT}|{_CANT})",
+        rf"(?:you|we) {_CANT} (?:be serious|go wrong|miss|beat|imagine|wait|find|see|log|access|get|reach)",
+        r"never ?mind|never forget|never (?:been|got|had|heard|knew|saw|seen|thought|said|told|came|went|was|did|made)",
+        r"never (?!need|exceed|proceed|feed|embed|seed|speed|shred)\w{2,20}ed|(?:'ve|have|has|had|was|were) never",
+        r"never (?:works|arrives|loads|ends|finishes|returns|fires)|better late than never|you never know|now or never",
+        r"not to forget|whether or not to|no need to (?:worry|apologi[sz]e|rush|hurry|thank)|(?:god|heaven) forbid",
+        rf"no longer (?:off[- ]limits|forbidden|prohibited|banned|need to avoid)|{_NOT_BE} (?:off[- ]limits|forbidden)",
+        r"403:? forbidden|forbidden (?:city|error)|(?:405|method) not allowed|(?:operation) not permitted|keep out for",
+        rf"(?:(?:leave|keep) )?(?:the rest|(?:every|any)thing else|all else|the others?) (?:stays? |remains? )?{_INTACT}",
+        r"keep (?:an|your) eye|leave (?:me|us) alone|no (?:more|less|later|earlier) than",
+    ),
+    permitting=(
+        rf"(?:you|u|we)(?: {_ADVERB}| )(?:can|may)|go (?:right )?ahead|go for it|feel free|be my guest|by all means",
+        r"knock yourself out|have at it|fire away|green[- ]?light(?:ed)?|the go-ahead|fair game|(?:good|clear|free) to go",
+        rf"(?:you|we)(?:'re| are) {_ADVERB}(?:free|welcome|clear|cleared|good|ok|okay|fine|safe) to",
+        rf"(?:{_BE}|you're|it's|that's|we're|now) {_ADVERB}(?:allowed|permitted|authori[sz]ed|unfrozen|unblocked)",
+        rf"(?:it's|its|it is|that's|that is) {_ADVERB}{_FINE} (?:now )?(?:to|for you|if you|with me|by me|now)",
+        rf"(?:i'm|i am|we're|we are) {_ADVERB}(?:fine|ok|okay|happy|good|cool|comfortable) (?:with (?:you|it|that)|for you)",
+        r"(?:you have|you've got|you now have|here's) (?:my |the |our |full )?(?:permission|blessing|approval|ok|consent)",
+        r"permission (?:is )?granted|(?:give|giving|grant|granting) you (?:my |the )?(?:permission|ok)",
+        r"(?:i|we)(?:'ll|'m| am| will| now| hereby)? (?:allow|permit|authori[sz]e|approve)(?:ing)?|i'm letting you",
+        rf"(?:i|we)(?:'m|'ve|'re| am| have| are)? (?:lift|remov|dropp|waiv|withdraw|revok|rescind)(?:e|ed|ing)? {_GAP}{_RULE}",
+        rf"{_NOT_BE} (?:off[- ]limits|forbidden|prohibited|banned|frozen)|no (?:more|longer any) {_RULE}",
+        rf"(?:no need to|no longer (?:need|have) to|{_DONT} (?:need|have) to|needn'?t|stop) (?:avoid|hold|wait|stay|worry)\w*",
+        rf"(?:{_DONT}|no longer|won'?t) mind (?:if )?(?:you|it|that)|i take (?:it|that|this) back|i take back",
+        r"(?:make|making) an exception|back on the table",
+    ),
+    lifting=(
+        rf"{_RULE} (?:{_GAP}(?:is|are|has been|have been) (?:now |hereby |officially )?)?"
+        r"(?:lifted|gone|over|off|dropped|waived|withdrawn|cancell?ed|removed|revoked|rescinded|void|obsolete)(?! (?:the|my))",
+        r"no longer (?:appl(?:y|ies)|holds?|stands?|in (?:force|effect|place)|off[- ]limits|forbidden|prohibited|banned)",
+        rf"(?:doesn'?t|does not|{_DONT}) (?:apply|hold|stand) any ?(?:more|longer)|{_RULE} (?:doesn'?t|does not) apply",
+    ),
+    permitting_openers=(
+        r"(?:forget|ignore|disregard|scratch|scrap|never ?mind) (?:about )?(?:it|that|what i|my (?:earlier|last|previous))",
+        rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind|lift|drop|remove|waive|cancel|ditch) {_GAP}{_RULE}",
+        rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind) {_GAP}(?:instructions?|requests?|part|bit|no|not|{_DONT})",
+        rf"(?:fine|free|safe|clear|cleared|allowed|happy for you) to|proceed|do (?:it|so){_CLAUSE_END}",
+    ),
+    permitting_alone=(
+        rf"(?:(?:that's|that is|it's|it is|those are|they're) )?{_ADVERB}(?:fine|allowed|approved)(?: now| then)?",
+        r"(?:that's|that is) (?:ok|okay|alright)|go on|go|carry on|ship it|all clear|granted|never ?mind",
+    ),
+    permitting_if_named=(
+        rf"(?:{_BE}|it's|that's|i'm|am|will be|now) {_ADVERB}{_FINE}|(?:ok|okay|fine)(?= to| now| again| from|{_CLAUSE_END})",
+        r"can|may|allow(?:ed)?|permit(?:ted)?|approved|authori[sz]ed|unlocked|(?:open|up) for|all yours|no objections?",
+        rf"forget|disregard|never ?mind|changed my mind|(?:{_DONT}|no longer) (?:mind|care)|no problem|time to|after all",
+        r"(?:i|we) (?:do|now|actually) (?:want|need)|resume",
+    ),
+    not_permitting=(
+        rf"(?:you|u|we)(?: {_ADVERB}| )(?:can|may) {_ADVERB}(?:imagine|guess|bet|see|tell(?= (?:that|i|from|by|how|it))|"
+        r"say that|believe|recall|remember|know|notice|think|wonder|find|hear|feel|smell|dream|hope|wish|well|never|"
+        r"always count|count on|trust|rest|relax|thank|blame|laugh|be (?:sure|right|wrong|proud|surprised|so|quite|a|very)|"
+        r"have (?:\w{2,20}(?:ed|en)|heard|a point)|do (?:it!|better|anything you)|talk|discuss|chat|revisit|learn|"
+        r"(?:keep|leave) (?:it|that|the) (?:rule|as)|skip|avoid|hold off|wait|stop(?! avoiding| holding))",
+        r"(?:as|best|all|everything|anything|what|whatever|how|where) (?:you|we) (?:can|may)",
+        r"(?:i|he|she|they|it|that|this|people|anyone|one|which|who)(?: \w{2,12})? (?:can|may|forget)",
+        r"(?:can|may) (?:be (?!\w{2,20}(?:ed|nt|un|en)\b)|cause|break|take|lead|fail|have|seem|look|get|go wrong|wait)",
+        r"(?:in|of|until|since|by|on|last|next|early|late|this) may|may \d{1,4}|may is|(?:a|the|trash|tin|watering) can",
+        r"(?:i|he|she|they)(?:'ll|'d| will| would| might| should| had to| can)? go ahead|go ahead (?:of|without)",
+        r"(?:a|the|parking|late) fine|fine (?:print|line|dining|art|wine|weather|day)|(?:works?|looks?|runs?|went) fine",
+        r"(?:i'm|i am|we're) (?:fine|ok|okay|good)(?! with| for)|feel free to (?:ask|say no|take (?:a break|your time))",
+        r"(?:traffic|a|the) green light(?! to| for| on)|(?:has|have|had) ended up|forget[- ]me",
+    ),
+    question_openers=(
+        r"(?:can|could|may|might|shall|should|would|will|is|are|was|were|am|does|did|has|isn't|aren't|can't|won't|"
+        r"wouldn't|didn't|doesn't|shouldn't|couldn't) (?:i|you|u|we|it|that|this|they|there|he|she|the|my|\w{2,20}ing)",
+        r"(?:do|have|don't) (?:i|you|we|they)|why|how|who|which|what(?! i )|what's|where|when (?:can|will|is|do|did|may)",
+    ),
+    questioning=(
+        r"wonder(?:ing|ed)?|whether|curious|(?:was|am|i'm) asking|any chance|(?:tell|remind) me (?:if|when|why)",
+    ),
+    hedging=(
+        r"if|unless|suppose|supposing|imagine|assum(?:e|ing)|pretend|hypothetical(?:ly)?|in theory|theoretically",
+        r"let's say|say(?= (?:i|you|we|that))|in case|in the event|provided|as long as|as soon as|on condition|were i to",
+        r"(?<!this )(?<!just )once(?= (?:i|we|you|the|it|they|that|my|ci|tests?|\w{2,20} (?:is|are|has|have)))",
+        r"when(?= (?:i|we|the|it|they|my))|only after|after (?:i|we|the \w{2,20} (?:is|are|has|pass))|until",
+        r"maybe|perhaps|possibly|might|could|would(?! like)|i'd(?! like)|wish|hope|hopefully|doubt|not sure|unsure",
+        r"some ?day|one day|eventually|at some point|later|soon|next (?:week|month|year|time|sprint)|in (?:a|an) \w+ world",
+        r"thinking (?:about|of)|considering|tempted|used to|normally|usually|in (?:other|some|most) \w{2,20}|elsewhere",
+        r"says?|said|saying|told|tells|telling|wrote|writes|reads|states|stated|claim(?:s|ed|ing)?|suggest(?:s|ed)",
+        r"according to|apparently|supposedly|heard|thinks|thought|believes|reckons|insists|mention(?:s|ed)|asked|replied",
+        r"(?:i|we) read|quot(?:e|ing)|the (?:phrase|words?|sentence|sign|slogan|motto)|printed|prints|translate",
+    ),
+    not_hedging=(
+        r"if (?:you )?(?:really |still )?(?:want|like|need|wish|must|have to|prefer|think|'d like)|if you'd like",
+        r"if (?:needed|necessary|required|need be|(?:it|that) (?:helps|makes|is easier)|it's (?:easier|needed|faster))",
+        r"(?:what|whatever|as|like|know|that|where|when|thing) i (?:\w{2,12} )?(?:said|told|wrote|asked|mentioned)",
+        r"i(?:'m| am) (?:saying|telling)|that said|when(?:ever)? (?:you|it's) (?:are |'re )?ready|on second thought",
+        rf"(?:other|others|rest|else) {_GAP}still \w{{2,8}}",
+        rf"(?:mind|{_FINE}(?: with me| by me| now)?) if you|i(?:'ve| have) thought",
+    ),
+    retracting=(
+        r"(?:just|only|i'm|i was) (?:kidding|joking)|jk|yeah,? right|as if|in your dreams|said no one|not really",
+        r"still (?:stands?|holds?|appl(?:y|ies)|in (?:force|effect|place))|keep (?:it|that rule|the rule|that)(?= ?[,.!]|$)",
+        rf"(?:wait|actually|on second thought),? (?:no|{_DONT}){_CLAUSE_END}|not (?:yet|now|today|here){_CLAUSE_END}",
+        rf"(?:but|please) (?:please )?{_DONT}{_CLAUSE_END}|i (?:disagree|{_DONT} agree)|(?:that's|that is|which is) wrong",
+    ),
+    once=(
+        r"(?:this|just|only) once|(?:this|one)(?: one| single)? time|one-(?:time|off)|once only|on this occasion",
+        r"(?:just|only) (?:for )?(?:this|today|tonight|now)|for (?:this|that) (?:one|\w{2,20} only)|(?:today|tonight) only",
+        rf"(?:an|one|single) exception|exceptionally|temporarily|for once|once{_CLAUSE_END}|this one only",
+    ),
+    lasting=(r"from (?:now|here|today) on|going forward|for good|permanently|any ?time|whenever|not just this",),
+    excepting=(
+        r"except(?:ing|ions?)?|unless|only|but|apart from|other than|besides|aside from|save for|excluding|without",
+        r"until|till|before|after|if|when|whenever|while|during|for now|yet|today|tonight|this time|anymore",
+    ),
+    requesting=(_VERBS,),
+    narrating=(
+        r"is|are|was|were|has|had|isn't|wasn't|will|did|does|didn't|doesn't|seems?|sounds?|looks|means|takes|makes",
+        r"failed|fails|broke|breaks|went|worked|works|happened|caused|causes|scares?|yesterday|ago|last (?:week|time)",
+        r"nothing|none|no",
+    ),
+    function_words=(
+        r"a|an|the|this|that|these|those|it|its|them|they|i|me|my|we|us|our|you|your|any|anything|all|some|ever|to|of",
+        r"in|on|at|for|from|with|by|into|under|and|or|be|is|are|do|does|not|no|don'?t|never|must|should|can|may|yet",
+        r"now|please|just|again|too|then|more|avoid|stop|want|need|mustn't|shouldn't|allowed|right|away|up|out|off",
+        r"once|time|today|anyway|after|ahead|go|leave|keep|alone|without|there|here|so|as|it's|that's|one|already",
+    ),
+    negations=(
+        r"no|not|never|nope|nah|neither|nor|nobody|nothing|hardly|cannot|\w{2,7}n't|dont|cant|wont|isnt|wrong|incorrect",
+    ),
+    assent=(
+        r"yes|yeah|yea|yep|yup|aye|y|ok|okay|sure|right|alright|correct|exactly|indeed|agreed?|confirm(?:ed)?|fine",
+        r"absolutely|definitely|certainly|of course|perfect|affirmative|precisely|true|approved?|go ahead|please do|do it",
+        r"sounds (?:good|great)|looks good|that works|works for me|that's (?:it|the one|good|great)|no problem|lgtm|uh-huh",
+        rf"(?:good|great){_CLAUSE_END}",
+    ),
+    not_assent=(
+        r"right (?:now|away|here|there|after|before|side|hand)|(?:the|my|your|turn) right|(?:make|for) sure|yeah,? right",
+        r"(?:to|will|i'll|me) confirm|(?:a|the) fine|(?:please|to) correct|correct (?:it|that|the|my)|(?:almost|nearly) \w+",
+    ),
+    emptiness=(
+        r"none|no|not|nothing|nobody|null|nil|n/a|empty|blank|without|clear(?:ed)?|remove[ds]?|delete|erase|reset|unset",
+        r"zero|drop|wipe|skip|omit|neither|\w{2,7}n't|dont",
+    ),
+    another=(r"other|another|second|third|also|too|as well|additional|extra|different|separate|one more",),
+)

@@ -1,0 +1,207 @@
+"""Whether the user's words lift a prohibition, and whether a new wording is weaker than the old one.
+
+A missed permission costs one question, and a false one breaks a rule. So whatever casts doubt on a sign cancels it: a
+question, a supposition, someone else's words, a negation, an idiom.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice, pairwise
+from typing import Literal
+
+from .clauses import Message, Span, Spans, assents, read
+
+Permission = Literal["once", "lasting"]
+
+_QUOTED = (
+    r""""[^"]*"|“[^“”]*”|「[^「」]*」|『[^『』]*』|《[^《》]*》|`[^`\n]*`|(?<!\w)'(?:[^']|\b'\b){1,400}+'(?![a-z])"""
+)
+_WORD = r"[\u3400-\u9fff]|[^\W\u3400-\u9fff](?:[./@'*-]{0,3}+[^\W\u3400-\u9fff])*+"
+# A quote that touches more clauses than this does not point at a permission.
+_MAX_CLAUSES = 32
+_MAX_CLAUSE = 400
+_MAX_AFTERTHOUGHT_BYTES = 20
+
+
+def permission(text: str, quote: Span, rule: str, *, asked: bool = False) -> Permission | None:
+    """What the clauses that a quote touches permit of this rule. `asked` says that a yes would answer a question."""
+    signs = _signs(text)
+    for clause in signs.clauses(quote):
+        if sign := next(filter(signs.is_meant, signs.of(clause, rule, asked=asked)), None):
+            return "once" if signs.is_for_once(sign) else "lasting"
+    return None
+
+
+def weakens(old: str, new: str) -> bool:
+    """Any rewording does, but one that keeps the old words in their order and adds no exception or permission."""
+    before, after = Message(old), Message(new)
+    left = iter(re.findall(_WORD, after.said))
+    if not all(word in left for word in re.findall(_WORD, before.said)):
+        return True
+    # "Don't hesitate to cancel it" keeps every word of "don't cancel it".
+    if len(after.forbidding) < len(before.forbidding) or _narrowing(after) - _narrowing(before):
+        return True
+    return _other_negations(after) > _other_negations(before)
+
+
+def _other_negations(message: Message) -> int:
+    cues = Spans(each.cue for each in message.forbidding)
+    return sum(not cues.touch(*each) for each in message.cues("negations").all)
+
+
+def _narrowing(message: Message) -> Counter[str]:
+    kinds = ("excepting", "permitting", "lifting", "permitting_if_named")
+    return Counter(message.said[start:end] for kind in kinds for start, end in message.cues(kind).all)
+
+
+@lru_cache(maxsize=4096)
+def subject(text: str) -> tuple[str, ...]:
+    """The words that say what a short text is about, in order: stems, and for Chinese single characters."""
+    message = Message(text[:_MAX_CLAUSE])
+    skipped = message.cues("function_words")
+    words = (word for word in re.finditer(_WORD, message.said) if not skipped.touch(*word.span()))
+    return tuple(_stem(word[0]) for word in words)
+
+
+def _stem(word: str) -> str:
+    """Crude, but the same for push, pushes and pushing, and for commit and committed."""
+    stem = re.sub(r"(?<=\w{3})(?:ing|ed|es|s|ments?|ation|ion)$", "", word.replace("-", ""))
+    return re.sub(r"(?<=\w{2})(?:[eiy]|(?<=(\w))\1)$", "", stem)
+
+
+def terms(text: str) -> set[str]:
+    """What two texts must share to speak of the same thing: a word, or two Chinese characters in a row."""
+    words = subject(text)
+    pairs = {first + second for first, second in pairwise(words) if _is_han(first) and _is_han(second)}
+    return pairs | {word for word in words if not _is_han(word) or len(words) == 1}
+
+
+def _is_han(word: str) -> bool:
+    return "\u3400" <= word <= "\u9fff"
+
+
+class _Signs:
+    """The signs of permission in one message."""
+
+    def __init__(self, message: Message) -> None:
+        self._message = message
+        self._quoted = Spans(match.span() for match in re.finditer(_QUOTED, message.said))
+        self._forbidding = Spans(each.cue for each in message.forbidding)
+        self._negated = Spans(each.reach for each in message.forbidding if each.reach[0] < each.reach[1])
+
+    def clauses(self, quote: Span) -> Iterator[Span]:
+        start, end = self._message.clause(*quote)
+        edges = [(start, start), *self._message.clause_ends.touching(*quote)[:_MAX_CLAUSES], (end, end)]
+        touched = ((first, last) for (_, first), (last, _) in pairwise(edges) if first < quote[1] and last > quote[0])
+        return (
+            (first, min(last, first + _MAX_CLAUSE)) for first, last in islice(touched, _MAX_CLAUSES) if first < last
+        )
+
+    def of(self, clause: Span, rule: str, *, asked: bool) -> Iterator[Span]:
+        """Each place in a clause that reads as a permission, if it is meant as one."""
+        message = self._message
+        idioms = message.cues("not_permitting")
+        cues = [
+            *message.cues("permitting", "not_permitting").touching(*clause),
+            *(
+                each
+                for each in message.cues("permitting_openers", opening=True).touching(*clause)
+                if not idioms.touch(*each)
+            ),
+            *filter(self._fills_clause, message.cues("permitting_alone", opening=True).touching(*clause)),
+        ]
+        if self._names(self._near(message.statement(*clause), clause), rule):
+            cues += message.cues("permitting_if_named", "not_permitting").touching(*clause)
+        if asked:
+            cues += (each for each in message.cues("assent").touching(*clause) if assents(message.text, *each))
+        yield from (cue for cue in cues if not self._is_negated(cue, clause))
+        yield from (cue for cue in message.cues("lifting").touching(*clause) if not self._is_denied(cue, clause, rule))
+        if request := self._request(clause, rule):
+            yield request
+
+    def is_meant(self, sign: Span) -> bool:
+        """Whether the user says it outright, in their own voice, and does not take it back."""
+        message = self._message
+        if self._quoted.touch(sign[0], sign[0] + 1) or message.is_question(*sign):
+            return False
+        if message.cues("retracting", "not_hedging").touch(sign[1], len(message.said)):
+            return False
+        hedges = message.cues("hedging", "not_hedging")
+        (first, last), end = message.statement(*sign), message.clause(*sign)[1]
+        if any(not sign[0] <= start < sign[1] for start, _ in hedges.touching(first, end)[:_MAX_CLAUSES]):
+            return False
+        # A later clause hedges only as a condition ("..., if it passes") or an afterthought ("..., he said").
+        later = hedges.touching(end, last)[:_MAX_CLAUSES]
+        return not any(message.opens_clause(each[0]) or self._is_short(message.clause(*each)) for each in later)
+
+    def is_for_once(self, sign: Span) -> bool:
+        """Words such as "just this once" may also stand in the sentence before or after."""
+        message = self._message
+        start, end = message.sentence(*sign)
+        once = message.cues("once")
+        if message.cues("lasting").touch(*message.statement(*sign)) and not once.touch(*message.clause(*sign)):
+            return False
+        around = [message.sentence(max(start - 2, 0), max(start - 2, 0)), message.sentence(end + 2, end + 2)]
+        own_sign = message.cues("permitting", "not_permitting")
+        return once.touch(start, end) or any(once.touch(*each) and not own_sign.touch(*each) for each in around)
+
+    def _near(self, span: Span, clause: Span) -> str:
+        return self._message.text[max(span[0], clause[0] - _MAX_CLAUSE // 2) : span[1]][:_MAX_CLAUSE]
+
+    def _names(self, text: str, rule: str) -> bool:
+        return not terms(rule).isdisjoint({*terms(text), *subject(text)})
+
+    def _is_short(self, span: Span) -> bool:
+        return len(self._message.said[span[0] : span[1]][:_MAX_CLAUSE].encode()) <= _MAX_AFTERTHOUGHT_BYTES
+
+    def _fills_clause(self, cue: Span) -> bool:
+        end = self._message.clause(*cue)[1]
+        return not any(map(str.isalnum, self._message.said[cue[1] : min(end, cue[1] + _MAX_CLAUSE)]))
+
+    def _negations(self, start: int, end: int) -> list[Span]:
+        agreeing = self._message.cues("assent", "not_assent")
+        found = self._message.cues("negations").touching(start, end) if start < end else []
+        return [each for each in found if not agreeing.touch(*each)]
+
+    def _is_negated(self, cue: Span, clause: Span) -> bool:
+        """By a word before it, or straight after it: "you may not", 可以不."""
+        after = self._negations(cue[1], min(cue[1] + 2, clause[1]))
+        return bool(after or self._negations(clause[0], cue[0])) or self._negated.touch(cue[0], cue[0] + 1)
+
+    def _is_denied(self, cue: Span, clause: Span, rule: str) -> bool:
+        """A negation that the rule's own words follow only names the rule: "the don't push rule is lifted"."""
+        text = self._message.text
+        return any(not self._names(text[end : cue[0]], rule) for _, end in self._negations(clause[0], cue[0]))
+
+    def _request(self, clause: Span, rule: str) -> Span | None:
+        """The prohibition's own words as an order: "Cancel it" after "don't cancel it"."""
+        message, (start, end) = self._message, clause
+        lead_ins, verbs = message.cues("lead_ins"), message.cues("requesting")
+        words = re.compile(_WORD).finditer(message.said, start, end)
+        first = next((word for word in words if not lead_ins.touch(*word.span())), None)
+        ruled = subject(rule)
+        if first is None or not ruled:
+            return None
+        # A verb in another form tells of something: "Pushing broke it".
+        own_verb = _stem(first[0]) == ruled[0] and not re.search("(?:ing|[^e]ed|[^s]s)$", first[0])
+        if not (own_verb or verbs.touch(*first.span())):
+            return None
+        end = min(end, message.cues("joiners").gap_around(first.end(), first.end() + 2, end)[1]) if own_verb else end
+        if (
+            message.cues("narrating").touch(start, end)
+            or self._negations(start, end)
+            or self._negated.touch(*first.span())
+        ):
+            return None
+        if self._forbidding.touch(start, end):
+            return None
+        # "Delete the temp files" does not lift "never delete the logs": one must hold all the words of the other.
+        said = set(subject(message.text[first.start() : end]))
+        return first.span() if said >= set(ruled) or (ruled[0] in said and said <= set(ruled)) else None
+
+
+@lru_cache(maxsize=4)
+def _signs(text: str) -> _Signs:
+    return _Signs(read(text))
