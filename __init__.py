@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .engine.contract.config import Limits, OutputOptions, Semantics
     from .engine.contract.constraints import Constraint
     from .engine.contract.errors import IntentError, Violation
-    from .engine.contract.model import Executor, ModelReply, ModelTask
+    from .engine.contract.model import Executor, ModelReply, ModelTask, Usage
     from .engine.contract.result import Change, FieldResult, IntentResult, Issue
     from .engine.contract.snapshot import SCHEMA_VERSION, Goal, Relation, Snapshot
     from .engine.contract.sources import SourceRef
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .engine.lifecycle.intent import Intent
     from .engine.lifecycle.machine import Step, Transition
     from .engine.lifecycle.scripted import ScriptedExecutor
+    from .engine.rules.verdict import Verdict
 
 __all__ = [
     "INTENT_RESULT_SCHEMA",
@@ -46,6 +47,8 @@ __all__ = [
     "SourceRef",
     "Step",
     "Transition",
+    "Usage",
+    "Verdict",
     "Violation",
 ]
 
@@ -53,7 +56,7 @@ _MODULES = {
     ".engine.contract.config": ("Limits", "OutputOptions", "Semantics"),
     ".engine.contract.constraints": ("Constraint",),
     ".engine.contract.errors": ("IntentError", "Violation"),
-    ".engine.contract.model": ("Executor", "ModelReply", "ModelTask"),
+    ".engine.contract.model": ("Executor", "ModelReply", "ModelTask", "Usage"),
     ".engine.contract.result": ("Change", "FieldResult", "IntentResult", "Issue"),
     ".engine.contract.snapshot": ("SCHEMA_VERSION", "Goal", "Relation", "Snapshot"),
     ".engine.contract.sources": ("SourceRef",),
@@ -62,6 +65,7 @@ _MODULES = {
     ".engine.lifecycle.intent": ("Intent",),
     ".engine.lifecycle.machine": ("Step", "Transition"),
     ".engine.lifecycle.scripted": ("ScriptedExecutor",),
+    ".engine.rules.verdict": ("Verdict",),
 }
 
 INTENT_RESULT_SCHEMA: dict[str, Any]

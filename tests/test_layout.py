@@ -66,5 +66,5 @@ def test_the_public_names():
     assert " ".join(intent_runtime.__all__) == (
         "INTENT_RESULT_SCHEMA SCHEMA_VERSION Change Constraint Conversation Executor FieldResult Goal Handoff Intent "
         "IntentError IntentResult Issue Limits ModelReply ModelTask OutputOptions Relation ScriptedExecutor Semantics "
-        "Snapshot SourceRef Step Transition Violation"
+        "Snapshot SourceRef Step Transition Usage Verdict Violation"
     )
