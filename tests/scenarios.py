@@ -1,5 +1,8 @@
 """Plays the conversations in `cases/` (model-labelled) against any way in: the library, stdio or HTTP.
 
+With `mayRefuse` the candidate is wrong: refusing it ends the case well, and otherwise `expect` must hold. A reading
+is a case about one value, written briefly as `{message, quote, value, rule, kept, language?, referenceTime?}`.
+
 A case is `{name, config, turns}`. A turn has a `request`, and then an `error` code, or `rejected` candidates and a
 last `candidate` with what to `expect`. `carry` says what the turn takes from the one before. "@TEXT" stands for
 the id of the goal or constraint with that text.
@@ -14,8 +17,24 @@ import jsonschema_rs
 from intent_runtime import INTENT_RESULT_SCHEMA, IntentResult
 from intent_runtime.engine.contract.pointers import pointer_steps
 
+
+def _as_case(reading):
+    if "turns" in reading:
+        return reading
+    message, entry = reading["message"], {"field": "v", "value": reading["value"], "quote": reading["quote"]}
+    when = {key: reading[key] for key in reading.keys() & {"referenceTime"}}
+    turn = {
+        "request": {"input": message, "fields": "all", **when},
+        "candidate": {"kind": "request", "goals": [{"quote": message, "goal": "g", "values": [entry]}]},
+        "mayRefuse": not reading["kept"],
+        "expect": {"held": [["v"] * reading["kept"]]},
+    }
+    config = {"language": reading.get("language", "en"), "schema": {"properties": {"v": reading["rule"]}}}
+    return {"name": f"{reading['value']!r} from {message!r}", "config": config, "turns": [turn]}
+
+
 CASES = [
-    case
+    _as_case(case)
     for file in sorted(Path(__file__).with_name("cases").glob("*.json"))
     for case in json.loads(file.read_text(encoding="utf-8"))
 ]
@@ -50,6 +69,9 @@ async def play(case, instance, call):
             assert (await call("intent_cancel", {"requestId": task["requestId"]}))["status"] == "cancelled"
             continue
         last, last_id = await _submit(call, task, _filled(turn["candidate"], ids)), task["requestId"]
+        if turn.get("mayRefuse") and last.get("error", {}).get("code") == "MODEL_OUTPUT_INVALID":
+            await call("intent_cancel", {"requestId": task["requestId"]})
+            return
         assert "error" not in last, last
         earlier_ids, ids = ids, _check_result(last, request, turn["expect"])
         assert all(earlier_ids.get(text, each) == each for text, each in ids.items())
@@ -90,9 +112,7 @@ def _filled(value, ids):
 def _check_rejection(reply, wrong):
     assert reply.get("error", {}).get("code") == "MODEL_OUTPUT_INVALID", reply
     found = reply["error"]["details"]["violations"]
-    assert [each for each in found if each["rule"] == wrong["rule"] and wrong.get("path") in (None, each["path"])], (
-        found
-    )
+    assert any(all(wrong.get(key, each[key]) == each[key] for key in ("rule", "path")) for each in found), found
 
 
 def _check_result(body, request, expect):
@@ -113,6 +133,9 @@ def _check_result(body, request, expect):
 
     outline = _outline(result)
     for key, wanted in expect.items():
+        if key == "never":
+            assert not [each for each in wanted for goal in result.walk() if each in goal.inputs.values()]
+            continue
         got = {pointer: at(body, pointer) for pointer in wanted} if key == "at" else outline[key]
         assert got == _filled(wanted, ids), f"{key}: {got} is not {wanted}"
     return ids
@@ -135,6 +158,12 @@ def _outline(result):
         "fields": {f"{text[each.intent_id]}/{each.field}": each.status for each in result.field_results},
         "issues": sorted(issue.code for issue in result.issues),
         "changes": sorted(f"{each.operation} {each.target.kind} {each.effect}" for each in result.turn.changes),
+        "inputs": [goal.inputs for goal in state.walk()],
+        "held": [sorted(goal.inputs) for goal in state.walk()],
+        "prohibitions": sorted(each.text for each in state.all_constraints() if each.kind == "prohibition"),
+        "agenda": [each.state for each in result.agenda],
+        "asks": [sorted(each.field for each in entry.questions if each.field) for entry in result.agenda],
+        "retired": sorted(each.text for each in result.turn.retired),
     }
 
 

@@ -5,6 +5,7 @@ They stand in the order of the instructions' examples, the required ones first. 
 into a grammar that takes keys in that order only, so a model that copied an example could otherwise not finish it.
 """
 
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from pydantic import Field, JsonValue
 from .constraints import ConstraintKind, Forbids
 from .result import QuestionCode, SuggestionKind, TurnKind
 from .snapshot import RelationKind, Understanding
+from .sources import SourceRef
 from .wire import Items, WireModel, WireSchema
 
 ValueState = Literal["unknown", "not_applicable", "removed", "invalid", "unchanged"]
@@ -103,6 +105,29 @@ class Candidate(WireModel):
     issues: list[IssueEntry] = []
     not_rules: list[str] = []
     suggestions: list[SuggestionEntry] = []
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """What a candidate says of one field of one owner, after its entries have been held against their quotes."""
+
+    field: str
+    state: ValueState | None = None
+    """What is said of the whole field in place of a value. None when `value` is proposed."""
+    value: JsonValue = None
+    """The field's whole new value, with any part edits applied."""
+    unconfirmed: tuple[str, ...] = ()
+    """JSON Pointers to the parts of `value` that no quote supports."""
+    only_appends: bool = False
+    """Whether it only appends to a fact. A fact has no draft, so its list stays if the proposal is not accepted."""
+    this_turn: bool = True
+    """False for what rests on earlier words alone."""
+    sources: tuple[SourceRef, ...] = ()
+    raw_text: str | None = None
+    """The quoted words, in the source's own characters."""
+    note: str | None = None
+    lacks_reference_time: bool = False
+    """Whether a date is in doubt only because the request does not say what day it is."""
 
 
 @cache

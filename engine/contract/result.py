@@ -1,14 +1,15 @@
 """What a recognition returns: the new state, what this turn did to it, and what is still in doubt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
 from typing import Any, Literal
 
 from pydantic import JsonValue
 
+from ..rules.verdict import Verdict, judge
 from .constraints import Constraint
-from .drafts import FieldIssueCode, NullsAreValues
+from .drafts import FieldIssueCode, NullsAreValues, OpenQuestion
 from .snapshot import Goal, SchemaVersion, Snapshot
 from .sources import SourceRef
 from .wire import Extra, JsonObject, Omittable, WireModel, WireSchema
@@ -122,12 +123,20 @@ def question_label(index: int) -> str:
 
 def open_questions(state: Snapshot) -> Iterator[tuple[str | None, AgendaQuestion]]:
     """Each open question, with the id of its goal if that is known. One with no wording asks in its message."""
+    wordings: dict[str, list[OpenQuestion]] = {}
+    for each in state.questions:
+        wordings.setdefault(each.message, []).append(each)
     for index, message in enumerate(state.unresolved):
-        yield None, AgendaQuestion(question=message, id=question_label(index))
+        for each in wordings.get(message) or [OpenQuestion(message=message)]:
+            options = each.options or None
+            yield (
+                each.intent_id,
+                AgendaQuestion(question=each.question or message, options=options, id=question_label(index)),
+            )
 
 
 def next_question(state: Snapshot, agenda: Sequence[AgendaEntry], unread: Sequence[Unread]) -> NextQuestion | None:
-    """What to ask first: an unread message, since it may change everything, then the goals' questions, then the rest."""
+    """What to ask first: an unread message, which may change everything, then the goals' questions, then others."""
     questions = chain(
         ((None, AgendaQuestion(question=each.question, id=each.id)) for each in unread if each.question),
         ((entry.intent_id, each) for entry in agenda for each in entry.questions),
@@ -258,6 +267,10 @@ class IntentResult(WireModel):
             for each in issue.questions or ()
         )
         return next_question(self.effective, self.agenda, self.unread) or next(about_facts, None)
+
+    def verdict(self, action: str | None, values: Mapping[str, object] | None = None) -> Verdict:
+        """What the user has said about a tool call that is about to run. Authorising it is still your job."""
+        return judge(self.effective, self.ready(), action, values or {})
 
     def walk(self) -> Iterator[Goal]:
         """Every goal in the state, each before its children."""

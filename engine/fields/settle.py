@@ -64,6 +64,11 @@ class Settlement:
             self.worlds = self._worlds_without(())
         self.falls = [self._in_hindsight(fall) for fall in self.falls]
 
+    @property
+    def known(self) -> dict[str, Failed]:
+        """The class of each value that stands."""
+        return {field: claim.failed for field, claim in self._claims.items()}
+
     def _in_hindsight(self, fall: Fall) -> Fall:
         """A doubt as it looks beside the values that stand, which may rule out what the others left open."""
         if fall.doubt.kind == "illegal" or fall.claim.rank == Rank.INHERITED:
@@ -92,7 +97,11 @@ class Settlement:
         return {field: doubt for field, doubt in doubts.items() if self._counts(field, doubt)}
 
     def _counts(self, field: str, doubt: Doubt) -> bool:
-        """An inherited value was once accepted, perhaps on a fact that was not stored. Only news can unsettle it."""
+        """Whether a doubt brings a value down.
+
+        An inherited value may have been accepted on the strength of a field that was not stored. So one that is only
+        possibly illegal stands, unless this turn changed a field that it depends on.
+        """
         if doubt.kind == "illegal" or self._claims[field].rank != Rank.INHERITED:
             return True
         return not self._changed.isdisjoint(self._hangs_on(doubt, lambda each: each not in self._claims))

@@ -1,6 +1,6 @@
-"""What the engine says about fields, in English and Chinese.
+"""The explanation of each field's status, in English and Chinese.
 
-An explanation is for the developer, and uses the field's name. A question is for the user, and uses its title.
+An explanation is for the developer: it uses the field's name and the schema's terms. Questions are in `asking`.
 """
 
 from dataclasses import dataclass
@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from ..contract.plain import json_text
+from ..contract.pointers import Place
 from ..schema.business import BusinessSchema
+from ..schema.secrets import MASK
 from ..schema.validator import Breach
 from .judge import Ground, Objection
 
-_LONGEST_VALUE = 80
 _MOST_CHOICES = 8
 _MOST_GROUNDS = 3
 
@@ -40,6 +41,7 @@ _BREACHES = {
     "required": ("without the required {}", "缺少必填的 {}"),
     "additionalProperties": ("with keys that are not allowed: {}", "含有不允许的键 {}"),
     "falseSchema": ("but no value is allowed", "但此处不允许取值"),
+    "validator": ("which its class refuses: {}", "未通过校验：{}"),
     "unexplained": ("which its schema does not allow", "不符合该字段的规则"),
 }
 _PHRASES = {
@@ -55,6 +57,12 @@ _PHRASES = {
         "{field} was read as {value}, which the quoted words do not establish",
         "{field} 被理解为 {value}，但引用的原文不足以确定这个值",
     ),
+    "no reference time": (
+        "{text} The request has no referenceTime to read the date against.",
+        "{text}请求中没有 referenceTime，无法据此确定日期。",
+    ),
+    "incomplete": ("{field} lacks the required {missing}", "{field} 缺少必填的 {missing}"),
+    "wanted": ("{field} was not given, and its class objects: {message}", "未提供 {field}，未通过校验：{message}"),
     "dependent": (
         "{field} depends on {awaited}, not yet known. In some cases {grounds}",
         "{field} 是否有效取决于尚未确定的 {awaited}。在某些情况下，{grounds}",
@@ -81,17 +89,6 @@ _PHRASES = {
         "this turn speaks of it anew, and it is not selected, so nothing is stored in its place.",
         "本轮重新提到了该字段，但它未被选中，因此没有保存新值。",
     ),
-    "ask": ("What should {label} be?", "请问{label}是什么？"),
-    "ask choice": ("What should {label} be: {choices}?", "请问{label}是哪一个：{choices}？"),
-    "ask yes or no": ("{label}: yes or no?", "请确认{label}：是或否？"),
-    "ask again": ("{value} cannot be used for {label}. {ask}", "{label}不能是 {value}。{ask}"),
-    "ask anew": ("The earlier {label} ({value}) no longer applies. {ask}", "之前的{label}（{value}）已不再适用。{ask}"),
-    "ask one": (
-        "Only one {label} can be used. Which should it be: {choices}?",
-        "{label}只能有一个，请问用哪一个：{choices}？",
-    ),
-    "ask to confirm": ("Should {label} be {value}?", "{label}是 {value} 吗？"),
-    "ask first": ("Whether {label} can be {value} depends on more. {ask}", "{label}能否为 {value} 还需要确认。{ask}"),
 }
 
 
@@ -100,8 +97,12 @@ def plain(value: JsonValue) -> str:
     return value if isinstance(value, str) else json_text(value)
 
 
-def _short(text: str) -> str:
-    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"
+def shortened(text: str, longest: int = 80) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def _named(place: Place) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).removeprefix(".")
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,46 +116,14 @@ class Wording:
     def explain(self, field: str, value: JsonValue, objection: Objection) -> str:
         grounds = objection.grounds
         clauses = dict.fromkeys(self._clause(field, value, ground) for ground in grounds[:_MOST_GROUNDS])
-        text, awaited = self.say("clauses").join(clauses), self._listed(_awaited(objection))
+        text, awaited = self.say("clauses").join(clauses), self._listed(objection.awaited)
         if objection.kind != "illegal":
+            shown, missing = self._shown(field, value), self._listed([_named(each) for each in objection.missing])
             phrase = "uncheckable" if objection.kind == "undetermined" and not grounds else objection.kind
-            text = self.say(phrase, field=field, value=_short(json_text(value)), grounds=text, awaited=awaited)
+            text = self.say(phrase, field=field, value=shown, grounds=text, awaited=awaited, missing=missing)
         elif awaited:
             text = self.say("whatever", grounds=text, awaited=awaited)
-        return self.say("sentence", text=text)
-
-    def ask_for(self, field: str) -> str:
-        label, outline = self._label(field), self.schema.outline(field)
-        if outline.is_boolean:
-            return self.say("ask yes or no", label=label)
-        choices = list(dict.fromkeys(plain(each) for each in outline.listed[: _MOST_CHOICES + 2] if each is not None))
-        if 1 < len(choices) <= _MOST_CHOICES:
-            return self.say("ask choice", label=label, choices=self._listed(choices))
-        return self.say("ask", label=label)
-
-    def ask_about(self, field: str, value: JsonValue, objection: Objection) -> str:
-        """The question that gets past an objection."""
-        label, shown = self._label(field), _short(self._spoken(value))
-        if objection.kind == "list" and isinstance(value, list) and len(value) > 1:
-            return self.say("ask one", label=label, choices=self._listed([self._spoken(each) for each in value]))
-        if objection.kind == "unsupported":
-            return self.say("ask to confirm", label=label, value=self._spoken(value))
-        if objection.kind != "illegal" and (awaited := _awaited(objection)):
-            asks = ("" if self.chinese else " ").join(map(self.ask_for, awaited[:_MOST_GROUNDS]))
-            return self.say("ask first", label=label, value=shown, ask=asks)
-        return self.say("ask again", label=label, value=shown, ask=self.ask_for(field))
-
-    def ask_anew(self, field: str, value: JsonValue) -> str:
-        shown = _short(self._spoken(value))
-        return self.say("ask anew", label=self._label(field), value=shown, ask=self.ask_for(field))
-
-    def _spoken(self, value: JsonValue) -> str:
-        """A value in a question, whose reader knows no JSON."""
-        if value and isinstance(value, list):
-            return self.say("comma").join(map(self._spoken, value))
-        if value and isinstance(value, dict):
-            return "(" + self.say("comma").join(f"{key}: {self._spoken(part)}" for key, part in value.items()) + ")"
-        return plain(value)
+        return self.say("sentence", text=text.rstrip(".。"))
 
     def _clause(self, field: str, value: JsonValue, ground: Ground) -> str:
         breach = ground.broken if isinstance(ground.broken, Breach) else Breach((), value, ground.broken, None)
@@ -163,22 +132,21 @@ class Wording:
         else:
             needs_offset = breach.keyword == "format" and breach.operand in ("time", "date-time")
             rule = _BREACHES["offset" if needs_offset else breach.keyword][self.chinese].format(self._operand(breach))
-        place = field + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in breach.steps)
-        clause = self.say("breach", place=place, value=_short(json_text(breach.part)), rule=rule)
+        clause = self.say(
+            "breach", place=_named((field, *breach.steps)), value=self._shown(field, breach.part), rule=rule
+        )
         return self.say("beside", clause=clause, fields=self._listed(list(ground.beside))) if ground.beside else clause
 
+    def _shown(self, field: str, value: JsonValue) -> str:
+        return MASK if field in self.schema.secret else shortened(json_text(value))
+
     def _operand(self, breach: Breach) -> str:
+        if breach.keyword == "validator":
+            return breach.operand
         if breach.keyword in ("type", "additionalProperties"):
             return self._listed(breach.operand)
-        return _short(json_text(breach.operand) if breach.keyword == "const" else plain(breach.operand))
-
-    def _label(self, field: str) -> str:
-        return self.schema.outline(field).label
+        return shortened(json_text(breach.operand) if breach.keyword == "const" else plain(breach.operand))
 
     def _listed(self, texts: list[str]) -> str:
-        shown = [*map(_short, texts[:_MOST_CHOICES]), *(["…"] if len(texts) > _MOST_CHOICES else [])]
+        shown = [*map(shortened, texts[:_MOST_CHOICES]), *(["…"] if len(texts) > _MOST_CHOICES else [])]
         return self.say("comma").join(shown)
-
-
-def _awaited(objection: Objection) -> list[str]:
-    return list(dict.fromkeys(field for ground in objection.grounds for field in ground.awaited))

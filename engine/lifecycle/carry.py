@@ -3,19 +3,32 @@
 Every part is bounded by the state or by a constant, so a long conversation does not grow.
 """
 
+import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import Literal, cast
 
 from pydantic import JsonValue
 
-from ..contract.config import Limits
+from ..contract.config import KIB, Limits
 from ..contract.plain import json_size, same_json
 from ..contract.request import Request
-from ..contract.result import IntentResult
+from ..contract.result import IntentResult, ObjectTarget
+from ..contract.snapshot import Goal
 from ..contract.wire import JsonObject
+from ..rules.clauses import pasted_spans
 
 MAX_MESSAGES = 16
-MAX_MESSAGE_BYTES = 16 * 1024
+MAX_MESSAGE_BYTES = 16 * KIB
+MAX_EXCERPT_BYTES = 1536
+MAX_GOALS = 8
+MAX_GOAL_BYTES = 3 * KIB
+
+_GAP = " […] "
+_SENTENCE_END = re.compile(r"\n+|[。！？；]+|(?<=[.!?;])\s+")
+_WORD_END = re.compile(r"\s+|[，、]")
+_LATEST_LAST = ("previousMessages", "previousGoals")
 
 
 def carry(request: Request, result: IntentResult) -> JsonObject:
@@ -33,33 +46,34 @@ def carry(request: Request, result: IntentResult) -> JsonObject:
         "previousInferences": _still_open(
             [*_objects(before.get("previousInferences")), *guesses], "explanation", open_questions
         ),
+        "previousGoals": before.get("previousGoals"),
         "previousMessages": before.get("previousMessages"),
     }
+    if request.baseline:
+        staying = {goal.id for goal in result.walk()}
+        gone = [goal for goal in request.baseline.walk() if goal.id not in staying]
+        decided = {each.target.id for each in result.turn.changes if isinstance(each.target, ObjectTarget)}
+        carried = with_finished(carried, [goal for goal in gone if goal.id not in decided])
+        carried = with_finished(carried, [goal for goal in gone if goal.id in decided], "withdrawn")
     return with_messages({key: part for key, part in carried.items() if part}, "user", [result.input])
 
 
 def with_messages(carried: JsonObject, role: Literal["user", "assistant"], texts: Iterable[str]) -> JsonObject:
-    """`carried` with these as its latest messages. A message is kept whole or not at all: half may say the opposite."""
+    """`carried` with these as its latest messages, a long one as an excerpt."""
     messages = _objects(carried.get("previousMessages"))
-    messages.extend({"role": role, "text": text} for text in texts)
-    kept = _latest_fitting(messages[-MAX_MESSAGES:], MAX_MESSAGE_BYTES)
-    others = {key: part for key, part in carried.items() if key != "previousMessages"}
-    return {**others, "previousMessages": kept} if kept else others
+    messages.extend({"role": role, "text": excerpt(text)} for text in texts)
+    return _with_latest(carried, "previousMessages", messages[-MAX_MESSAGES:], MAX_MESSAGE_BYTES)
 
 
-def _fitted(carried: JsonObject, max_context_bytes: int) -> JsonObject:
-    """`carried`, with room left for the caller's own context. Past the limit, it would refuse every later turn.
-
-    The facts stay whole. Each of the three lists gets a quarter of the rest.
-    """
-    if json_size(carried) <= max_context_bytes // 2:
+def with_finished(
+    carried: JsonObject, goals: Iterable[Goal], outcome: Literal["done", "withdrawn"] = "done"
+) -> JsonObject:
+    """`carried` with these as the latest goals to have left the state, so that the user can ask for one again."""
+    latest = [_remembered(goal, outcome) for goal in list(goals)[-MAX_GOALS:]]
+    if not latest:
         return carried
-    facts = {key: part for key, part in carried.items() if key == "previousFacts"}
-    lists: JsonObject = {}
-    for key in ("previousIssues", "previousInferences", "previousMessages"):
-        room = (max_context_bytes - json_size(facts)) // 4 - json_size({key: []})
-        lists[key] = (_latest_fitting if key == "previousMessages" else _fitting)(_objects(carried.get(key)), room)
-    return facts | {key: part for key, part in lists.items() if part}
+    remembered = [*_objects(carried.get("previousGoals")), *latest]
+    return _with_latest(carried, "previousGoals", remembered[-MAX_GOALS:], MAX_GOAL_BYTES)
 
 
 def continued(
@@ -80,6 +94,68 @@ def facts_after(request: Request, result: IntentResult) -> JsonObject:
     gone = {report.field for report in result.field_results if report.container == "facts"}
     gone.update(field for field, old in _given_up(request, result) if field in facts and same_json(old, facts[field]))
     return {field: value for field, value in facts.items() if field not in gone} | result.turn.facts
+
+
+def excerpt(text: str, room: int = MAX_EXCERPT_BYTES) -> str:
+    """A text within `room` bytes. What the user said comes before what they pasted, and the two ends before the middle.
+
+    Only whole sentences and lines are kept, since half of one may say the opposite. Where none fits, the text's first
+    words stand for it.
+    """
+    if len(text.encode()) <= room:
+        return text
+    ends = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]
+    spans = [(start, end) for start, end in pairwise(ends) if start < end]
+    pasted = {
+        start for span in pasted_spans(text) for start in ends[bisect_left(ends, span[0]) : bisect_left(ends, span[1])]
+    }
+    kept: list[tuple[int, int]] = []
+    left = room - len(_GAP.encode())
+    for group in ([each for each in spans if each[0] not in pasted], [each for each in spans if each[0] in pasted]):
+        # From both ends inwards. An end stops at its first sentence that does not fit, so that its run has no hole.
+        stopped = [False, False]
+        while group and not all(stopped):
+            side = stopped.index(False) if any(stopped) else len(kept) % 2
+            start, end = group[-side]
+            size = len(text[start:end].encode()) + len(_GAP.encode())
+            stopped[side] = size > left
+            if not stopped[side]:
+                kept.append(group.pop(-side))
+                left -= size
+    if not kept:
+        head = text.encode()[:left].decode(errors="ignore")
+        kept = [(0, max((match.end() for match in _WORD_END.finditer(head)), default=0))]
+    kept.sort()
+    gaps = [end < start for (_, end), (start, _) in zip([(0, 0), *kept], [*kept, (len(text), 0)], strict=True)]
+    return "".join(_GAP * gap + text[start:end] for gap, (start, end) in zip(gaps, [*kept, (0, 0)], strict=True))
+
+
+def _remembered(goal: Goal, outcome: str) -> JsonObject:
+    """A goal too large to remember whole keeps its name, so that the model can at least ask."""
+    constraints: list[JsonValue] = [{"kind": each.kind, "text": each.text} for each in goal.constraints]
+    named: JsonObject = {"id": goal.id, "goal": excerpt(goal.goal, 256), "action": goal.action, "outcome": outcome}
+    whole = named | {"target": goal.target, "values": goal.inputs, "constraints": constraints}
+    return {key: part for key, part in (whole if json_size(whole) <= MAX_GOAL_BYTES else named).items() if part}
+
+
+def _with_latest(carried: JsonObject, key: str, entries: list[JsonObject], room: int) -> JsonObject:
+    others = {name: part for name, part in carried.items() if name != key}
+    return {**others, key: kept} if (kept := _latest_fitting(entries, room)) else others
+
+
+def _fitted(carried: JsonObject, max_context_bytes: int) -> JsonObject:
+    """`carried`, with room left for the caller's own context. Past the limit, it would refuse every later turn.
+
+    The facts stay whole. Each of the four lists gets a fifth of the rest.
+    """
+    if json_size(carried) <= max_context_bytes // 2:
+        return carried
+    facts = {key: part for key, part in carried.items() if key == "previousFacts"}
+    lists: JsonObject = {}
+    for key in ("previousIssues", "previousInferences", *_LATEST_LAST):
+        room = (max_context_bytes - json_size(facts)) // 5 - json_size({key: []})
+        lists[key] = (_latest_fitting if key in _LATEST_LAST else _fitting)(_objects(carried.get(key)), room)
+    return facts | {key: part for key, part in lists.items() if part}
 
 
 def _given_up(request: Request, result: IntentResult) -> Iterator[tuple[str, JsonValue]]:

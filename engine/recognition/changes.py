@@ -46,7 +46,20 @@ def _deltas(txn: Transaction, object_id: str, edit: ObjectEdit) -> list[Delta]:
             continue
         sides = {side: parts[path] for side, parts in (("before", old), ("after", new)) if path in parts}
         deltas.append(Delta(path=path, operation="set" if path in new else "remove", **sides))
-    return deltas
+    return deltas + _closed_drafts(txn, object_id)
+
+
+def _closed_drafts(txn: Transaction, object_id: str) -> list[Delta]:
+    """A draft that ends in a value shows as that value. One that ends in none would otherwise leave no trace."""
+    old, new = txn.before.goals.get(object_id), txn.after.goals.get(object_id)
+    if not (old and new and old.drafts):
+        return []
+    left = {*new.inputs, *(each.field for each in new.drafts)}
+    return [
+        Delta(path=pointer("drafts", each.field), operation="remove", before=each.to_dict())
+        for each in old.drafts
+        if each.field not in left
+    ]
 
 
 def _parts(state: FlatState, object_id: str) -> JsonObject:

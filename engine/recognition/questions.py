@@ -1,10 +1,15 @@
 """Open questions, and how well each goal is understood. A question stays until answered; no guess is adopted."""
 
+from collections.abc import Sequence
+
 from ..contract.candidate import IssueEntry
-from ..contract.result import Inference, Issue, IssueCategory, Option, Question, QuestionCode, UnresolvedTarget
-from ..contract.snapshot import Understanding
+from ..contract.drafts import OpenQuestion
+from ..contract.questions import without_questions
+from ..contract.result import Inference, Issue, IssueCategory, Option, Question, QuestionCode, Retired, UnresolvedTarget
+from ..contract.snapshot import Goal, Reference, Understanding
 from ..contract.sources import SourceRef
 from .cycles import closed_cycles
+from .flat_state import FlatState
 from .transaction import Transaction
 
 _CATEGORIES: dict[QuestionCode, IssueCategory] = {
@@ -36,20 +41,55 @@ def raise_questions(txn: Transaction) -> None:
 
 
 def settle_questions(txn: Transaction) -> None:
-    """Close what was resolved, open what was raised, and set each goal's understanding to match."""
+    """Close what was resolved or went with its goal, open what was raised, and set each goal's understanding."""
+    _close(txn)
+    for message in txn.heard:
+        del txn.unread[message.id]
+        txn.retired.append(Retired(kind="message", id=message.id, text=message.text))
     state = txn.after
-    state.questions = [text for text in state.questions if text not in txn.resolved]
-    if txn.resolved and not state.questions:
-        for goal in list(state.goals.values()):
-            if goal.understanding != "clear" and goal.id not in txn.judged:
-                state.update_goal(goal.id, understanding="clear")
     raised = [issue for issue in txn.issues if issue.category != "data"]
     already = set(state.questions)
     state.questions += dict.fromkeys(issue.message for issue in raised if issue.message not in already)
     for issue in raised:
         if issue.intent_id:
-            worst = max(state.goals[issue.intent_id].understanding, _DOUBTS[issue.category], key=_RANKS.index)
-            state.update_goal(issue.intent_id, understanding=worst)
+            goal = state.goals[issue.intent_id]
+            worst = max(goal.understanding, _DOUBTS[issue.category], key=_RANKS.index)
+            state.update_goal(goal.id, understanding=worst, references=_references(txn, goal, issue))
+
+
+def open_questions_of(txn: Transaction) -> list[OpenQuestion]:
+    """The wording of each question that is open after this turn. One that is raised again takes its new wording."""
+    still_open = set(txn.after.questions)
+    latest = {
+        (each.message, each.intent_id): each for each in (*(txn.start.questions if txn.start else ()), *txn.asked)
+    }
+    return [
+        each
+        for each in latest.values()
+        if each.message in still_open and (each.intent_id is None or each.intent_id in txn.after.goals)
+    ]
+
+
+def _close(txn: Transaction) -> None:
+    if txn.start is None or not txn.before.questions:
+        return
+    asked = txn.start.questions
+    still_asked = {each.message for each in asked if each.intent_id not in txn.removed}
+    closed = txn.resolved | ({each.message for each in asked} - still_asked)
+    closed |= set(txn.before.questions).difference(txn.after.questions)
+    if closed:
+        state = txn.after.to_snapshot().model_copy(update={"unresolved": txn.before.questions, "questions": asked})
+        txn.after = FlatState.of(without_questions(state, closed, still_unclear=txn.judged))
+        questions = txn.questions.items()
+        txn.retired += [Retired(kind="question", id=label, text=text) for label, text in questions if text in closed]
+
+
+def _references(txn: Transaction, goal: Goal, issue: Issue) -> list[Reference]:
+    """The reference has no sources: they point into one request, and it outlives that."""
+    if issue.code != "AMBIGUOUS_REFERENCE" or any(each.description == issue.message for each in goal.references):
+        return goal.references
+    reference = Reference(id=txn.new_id("ref"), kind="entity", ref=None, resolved=False, description=issue.message)
+    return [*goal.references, reference]
 
 
 def _raise_entry(txn: Transaction, entry: IssueEntry, path: str) -> None:
@@ -60,7 +100,7 @@ def _raise_entry(txn: Transaction, entry: IssueEntry, path: str) -> None:
     cited = [txn.cite(quote, f"{path}/options/{index}") for index, quote in enumerate(entry.options)]
     options = [Option(id=txn.new_id("o"), description=each.words, source_refs=[each.ref]) for each in cited if each]
     sources = [citation.ref] if citation else []
-    issue = _raise(txn, entry.code, entry.message, entry.question, goal_id, sources, options)
+    issue = raise_question(txn, entry.code, entry.message, entry.question, goal_id, sources, options, entry.guess)
     if entry.guess is not None:
         # Its place in the result is known once the tree is built.
         sources = sources or [SourceRef(root="input", pointer="")]
@@ -71,8 +111,9 @@ def _raise_entry(txn: Transaction, entry: IssueEntry, path: str) -> None:
 def _ask_for_unknown_targets(txn: Transaction) -> None:
     unknown = [(each.target, each.source_refs) for each in txn.decided if isinstance(each.target, UnresolvedTarget)]
     if unknown:
-        message, question = txn.wording.unknown_targets([target.description for target, _ in unknown])
-        _raise(txn, "CONTEXT_INCOMPLETE", message, question, None, [ref for _, refs in unknown for ref in refs], [])
+        words = [target.description for target, _ in unknown]
+        (message, _), (_, question) = txn.wording.unknown_targets(words), txn.asking.unknown_targets(words)
+        raise_question(txn, "CONTEXT_INCOMPLETE", message, question, None, [ref for _, refs in unknown for ref in refs])
 
 
 def _ask_about_loops(txn: Transaction) -> None:
@@ -81,19 +122,22 @@ def _ask_about_loops(txn: Transaction) -> None:
     # Sorted, so that where several relations close a loop, their order does not choose the goal that is conflicted.
     surviving.sort(key=lambda each: (goals[each.from_id].goal, goals[each.to_id].goal, each.kind))
     for relation, goal_ids in closed_cycles(txn.before.relations.values(), surviving):
-        message, question = txn.wording.loop(sorted(goals[each].goal for each in goal_ids))
-        _raise(txn, "RELATION_CONFLICT", message, question, relation.from_id, txn.edits[relation.id].spoken, [])
+        names = sorted(goals[each].goal for each in goal_ids)
+        (message, _), (_, question) = txn.wording.loop(names), txn.asking.loop(names)
+        raise_question(txn, "RELATION_CONFLICT", message, question, relation.from_id, txn.edits[relation.id].spoken)
 
 
-def _raise(
+def raise_question(
     txn: Transaction,
     code: QuestionCode,
     message: str,
     question: str | None,
     goal_id: str | None,
     sources: list[SourceRef],
-    options: list[Option],
+    options: Sequence[Option] = (),
+    guess: str | None = None,
 ) -> Issue:
+    """Add an issue to the result. Its question stays open in the state until it is resolved."""
     option_ids = [option.id for option in options] or None
     issue = Issue(
         id=txn.new_id("x"),
@@ -102,10 +146,13 @@ def _raise(
         message=message,
         intent_id=goal_id,
         source_refs=sources or None,
-        candidates=options or None,
+        candidates=list(options) or None,
         questions=[Question(question=question, option_ids=option_ids)] if question else None,
     )
     txn.issues.append(issue)
+    offers = [option.description for option in options] or ([guess] if guess else [])
+    wording = question or txn.asking.ask_about(message, offers)
+    txn.asked.append(OpenQuestion(message=message, question=wording, intent_id=goal_id, options=offers))
     if goal_id:
         txn.touched[goal_id] = None
     return issue

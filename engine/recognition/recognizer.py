@@ -9,8 +9,10 @@ from ..contract.ids import NewId
 from ..contract.model import ModelTask, Usage
 from ..contract.request import Request, read_request
 from ..contract.result import AgendaEntry, Diagnostics, IntentResult, Unread
-from ..contract.snapshot import Snapshot
-from .agenda import agenda_of
+from ..contract.snapshot import Goal, Snapshot
+from ..schema.business import BusinessSchema
+from ..values.exact import with_integers
+from .agenda import Agenda, Judgements, asks_in_chinese, with_questions
 from .compiled_config import CompiledConfig
 from .constraints import edit_constraints
 from .decisions import find_removals, read_decisions, remove_withdrawn
@@ -33,7 +35,11 @@ class Recognizer:
     def read(self, arguments: Mapping[str, object]) -> Request:
         request = read_request(arguments, self.config.limits)
         self.compiled.check_selection(request)
-        return request
+        return with_integers(request, self._schemas_of) if self.compiled.schema or self.compiled.labels else request
+
+    def _schemas_of(self, goal: Goal | None) -> list[BusinessSchema]:
+        schemas = (self.compiled.schema_for(goal.action), self.compiled.labels) if goal else (self.compiled.schema,)
+        return [each for each in schemas if each]
 
     def task(self, request: Request) -> ModelTask:
         return build_task(self.compiled, request)
@@ -46,12 +52,14 @@ class Recognizer:
         text: str = "",
     ) -> list[AgendaEntry]:
         """The agenda of a state outside a turn. With no language set, its questions follow the script of `text`."""
-        selected = self.compiled.fields if fields == "all" else fields or ()
-        return agenda_of(self.compiled, state, lambda _: selected, unread)
+        request = Request.model_construct(input=text, fields=fields if fields in (None, "all") else list(fields or ()))
+        judgements = Judgements(self.config.limits.max_validation_checks)
+        agenda = Agenda(self.compiled, request, judgements, chinese=asks_in_chinese(self.compiled, request, state))
+        return agenda.of(state, self.with_questions(unread))
 
     def with_questions(self, unread: Sequence[Unread]) -> list[Unread]:
         """Unread messages, each with the question that asks for it again."""
-        return [each.model_copy(update={"question": "Could you say that again?"}) for each in unread]
+        return with_questions(self.compiled, unread)
 
     def recognise(self, request: Request, text: str, new_id: NewId | None = None) -> IntentResult:
         """The result of a candidate, without diagnostics. Each step notes its violations and goes on."""
@@ -67,7 +75,7 @@ class Recognizer:
         txn.violations.raise_any()
         remove_withdrawn(txn)
         settle_questions(txn)
-        return report(txn)
+        return self.compiled.conceal(report(txn))
 
     def attempt(
         self,

@@ -9,19 +9,29 @@ from ..contract.pointers import pointer
 from ..contract.result import Evidence, Inference, IntentResult, Suggestion, Turn
 from ..contract.snapshot import SCHEMA_VERSION, Coverage, Snapshot
 from ..contract.wire import JsonObject
-from .agenda import agenda_of
+from .agenda import Agenda, with_questions
 from .changes import changes_of
+from .questions import open_questions_of
 from .transaction import Transaction
 
 
 def report(txn: Transaction) -> IntentResult:
     candidate, request = txn.candidate, txn.request
     scope = "provided_materials" if request.baseline or txn.uses_context else "current_request"
-    effective = txn.after.to_snapshot().model_copy(update={"coverage": _coverage(txn), "scope": scope})
+    keys = {
+        "coverage": _coverage(txn),
+        "scope": scope,
+        "questions": open_questions_of(txn),
+        "declined": [*txn.declined],
+    }
+    effective = txn.after.to_snapshot().model_copy(update=keys)
     _check_size(effective, txn.compiled.config.limits)
     if txn.facts:
         _check_facts(request.previous_facts | txn.facts, txn.compiled.config.limits)
     understood = all(goal.understanding == "clear" for goal in txn.after.goals.values())
+    unread = with_questions(txn.compiled, list(txn.unread.values()))
+    agenda = Agenda(txn.compiled, request, txn.judgements, chinese=txn.asks_in_chinese).of(effective, unread)
+    txn.count(agenda)
     output = txn.compiled.output_for(request)
     suggestions = [Suggestion(kind=each.kind, text=each.text) for each in candidate.suggestions]
     return IntentResult(
@@ -41,8 +51,8 @@ def report(txn: Transaction) -> IntentResult:
         field_results=txn.field_results,
         issues=txn.issues,
         inferences=list(_inferences(txn, effective)),
-        agenda=agenda_of(txn.compiled, effective, lambda _: txn.selected_fields, request.unread),
-        unread=request.unread,
+        agenda=agenda,
+        unread=unread,
         suggestions=suggestions if output.suggestions else None,
         evidence=list(_evidence(txn, effective)) if output.evidence else None,
     )

@@ -1,24 +1,26 @@
 """One candidate on its way to a result: what the steps share, and the checks that they have in common."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..contract.candidate import Candidate, GoalEntry
+from ..contract.drafts import OpenQuestion
 from ..contract.errors import ErrorDetails, IntentError, Violations
 from ..contract.ids import NewId
 from ..contract.plain import json_size
 from ..contract.request import Request
-from ..contract.result import Change, FieldResult, Inference, Issue, Retired
+from ..contract.result import Change, FieldResult, Inference, Issue, question_label
 from ..contract.sources import SourceRef
 from ..contract.wire import JsonObject, WireModel
 from ..fields.check_budget import CheckBudget
 from ..quotes.material import Citation, Material
+from ..rules.clauses import assents
+from .agenda import Judgements, asks_in_chinese
 from .compiled_config import CompiledConfig
 from .flat_state import FlatState
 from .names import Names
-from .task import question_label
-from .wording import CHINESE, ENGLISH
+from .wording import CHINESE, ENGLISH, Wording
 
 # A short candidate can ask for a huge result: one long quote on each of thousands of withdrawn objects, say.
 _RESULT_FACTOR = 4
@@ -54,13 +56,25 @@ class Transaction:
         self.new_id = new_id
         self.wording = CHINESE if compiled.config.chinese else ENGLISH
         self.violations = Violations()
-        self.answering = candidate.kind in ("answer", "confirmation")
-        self.material = Material(request, answering=self.answering, language=compiled.config.language)
-        self.start = request.starting_state()
+        self.start, retired, unread = request.start()
+        self.retired = list(retired)
+        self.unread = {each.id: each for each in unread}
+        resolved = {each.id for each in candidate.decisions if each.op == "resolve"}
+        self.heard = [each for each in unread if each.id in resolved]
+        """The unread messages that this candidate answers. Their words may be quoted."""
+        self.answering = candidate.kind in ("answer", "confirmation") or (
+            candidate.kind == "mixed" and assents(request.input)
+        )
+        """Whether what was offered may be quoted. In any other turn, carrying an offer must not make it a fact."""
+        self.material = Material(
+            request,
+            answering=self.answering,
+            language=compiled.config.language,
+            heard=[each.text for each in self.heard],
+        )
         self.before = FlatState.of(self.start)
         self.after = self.before.copy()
         self.names = Names(self.before, new_id, self.violations)
-        self.unread = {each.id: each for each in request.unread}
         self.selected_fields = compiled.fields_for(request)
         self.selected_labels = compiled.labels_for(request)
 
@@ -72,18 +86,21 @@ class Transaction:
         """Each object that goes, with the index of the decision that takes it."""
         self.resolved: set[str] = set()
         self.decided: list[Change] = []
-        self.retired: list[Retired] = []
         self.not_rules: list[str] = []
         self.issues: list[Issue] = []
+        self.asked: list[OpenQuestion] = []
         self.guesses: list[tuple[Issue, Inference]] = []
         self.proposed: set[tuple[str | None, str]] = set()
         """Each field that the candidate speaks of, with its goal's id, or None for a fact."""
         self.field_results: list[FieldResult] = []
         self.facts: JsonObject = {}
+        self.declined = dict.fromkeys(self.start.declined if self.start else ())
+        """The digests of the values that the user has removed or refused, oldest first."""
         self.uses_context = False
 
         limits = compiled.config.limits
         self.check_budget = CheckBudget(limits.max_validation_checks)
+        self.judgements = Judgements(limits.max_validation_checks)
         self._max_result_bytes = _RESULT_FACTOR * (limits.max_baseline_bytes + limits.max_output_bytes)
         self._result_bytes = 0
 
@@ -91,6 +108,21 @@ class Transaction:
     def questions(self) -> dict[str, str]:
         """The questions that were open before this turn, by their labels."""
         return {question_label(index): text for index, text in enumerate(self.before.questions)}
+
+    @cached_property
+    def places(self) -> dict[str, str]:
+        """Each goal's JSON Pointer in the request's own baseline, in which goals that are done still count."""
+        baseline = self.request.baseline
+        return {goal.id: place for place, goal in baseline.walk_with_pointers()} if baseline else {}
+
+    @cached_property
+    def asks_in_chinese(self) -> bool:
+        return asks_in_chinese(self.compiled, self.request, self.start)
+
+    @property
+    def asking(self) -> Wording:
+        """The wording of questions, which follow the user. All else is in the instance's language, in `wording`."""
+        return CHINESE if self.asks_in_chinese else ENGLISH
 
     @cached_property
     def judged(self) -> set[str | None]:
@@ -141,7 +173,7 @@ class Transaction:
             self.uses_context |= source.root == "context"
             self.count(source)
 
-    def count(self, entry: WireModel) -> None:
+    def count(self, entry: WireModel | Sequence[WireModel]) -> None:
         """Account for one more entry of the result. Any text in it may be long: a quote, a pointer, an id, a title."""
         self._result_bytes += json_size(entry)
         if self._result_bytes > self._max_result_bytes:

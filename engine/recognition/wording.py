@@ -1,17 +1,31 @@
 """The sentences that the engine writes about goals, in English and Chinese. Those about fields are in `fields/`."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..contract.result import Effect, Operation
+from ..fields.labels import HAN
+from ..fields.wording import shortened
 from .flat_state import FlatState
 
-_MAX_TEXT = 80
 _MAX_LISTED = 5
+_SCRIPT_SAMPLE = 2000
+_KANA_OR_HANGUL = re.compile("[\u3040-\u30ff\uac00-\ud7af]")
+_CODE = re.compile(r"```.*?(?:```|$)", re.DOTALL)
+_WORD = re.compile(rf"(?<![A-Za-z0-9_./@-])(?:(?!{HAN.pattern})[^\W\d_]){{2,}}(?![A-Za-z0-9_/@-]|\.\w)")
 
 
-def _short(text: str) -> str:
-    return text if len(text) <= _MAX_TEXT else text[: _MAX_TEXT - 1] + "…"
+def is_chinese(text: str) -> bool | None:
+    """Whether a text is written in Chinese. None where it cannot tell, as for a code, a number or a lone "ok"."""
+    prose = _CODE.sub(" ", text)[:_SCRIPT_SAMPLE]
+    characters, words = len(HAN.findall(prose)), len(_WORD.findall(prose))
+    if _KANA_OR_HANGUL.search(prose):
+        return False
+    if not characters:
+        return False if words > 1 else None
+    # Chinese takes in English terms more readily than English does Chinese names, so a tie goes to Chinese.
+    return characters > words or (characters * 2 >= words and HAN.match(prose.lstrip()) is not None)
 
 
 @dataclass(frozen=True)
@@ -25,6 +39,10 @@ class Wording:
     separator: str
     unknown_target: tuple[str, str]
     ordering_loop: tuple[str, str]
+    unclear_goal: str
+    unread_message: tuple[str, str]
+    choice: tuple[str, str]
+    clarify: str
 
     def change(self, operation: Operation, effect: Effect, subject: str) -> str:
         subject = self._quote(subject) if effect == "unresolved" else subject
@@ -46,12 +64,26 @@ class Wording:
     def loop(self, goals: list[str]) -> tuple[str, str]:
         return self._about(self.ordering_loop, goals)
 
+    def ask_more(self, goal: str) -> str:
+        return self.unclear_goal.format(self._quote(goal))
+
+    def ask_again(self, message: str | None) -> str:
+        quoting, silent = self.unread_message
+        return silent if message is None else quoting.format(self._quote(" ".join(message.split())))
+
+    def ask_about(self, message: str, options: list[str]) -> str:
+        """A question for an issue that the model raised without one."""
+        if message.rstrip().endswith(("?", "？")):
+            return message
+        question, separator = self.choice
+        return question.format(separator.join(map(shortened, options))) if options else self.clarify.format(message)
+
     def _about(self, sentences: tuple[str, str], texts: list[str]) -> tuple[str, str]:
         listed = self.separator.join([*map(self._quote, texts[:_MAX_LISTED]), *["…"] * (len(texts) > _MAX_LISTED)])
         return sentences[0].format(listed), sentences[1].format(listed)
 
     def _quote(self, text: str) -> str:
-        return self.quoted.format(_short(text))
+        return self.quoted.format(shortened(text))
 
 
 ENGLISH = Wording(
@@ -74,6 +106,13 @@ ENGLISH = Wording(
     separator=", ",
     unknown_target=("What {} refers to is not in the material that was supplied.", "What do you mean by {}?"),
     ordering_loop=("The order of {} runs in a circle.", "Which of {} should come first?"),
+    unclear_goal="Could you tell me a little more about your request, {}?",
+    unread_message=(
+        "Sorry, I could not process your message {}. Could you say it again?",
+        "Sorry, I could not process one of your earlier messages. Could you say it again?",
+    ),
+    choice=("Do you mean {}?", " or "),
+    clarify="Could you help me clear this up? {}",
 )
 
 CHINESE = Wording(
@@ -103,4 +142,11 @@ CHINESE = Wording(
     separator="、",
     unknown_target=("所提供的材料中找不到{}所指的内容。", "{}指的是什么？"),
     ordering_loop=("{}的先后顺序互相矛盾。", "{}中应该先做哪一项？"),
+    unclear_goal="关于{}，您能再说得具体一些吗？",
+    unread_message=(
+        "抱歉，您的消息{}没能处理，请您再说一遍好吗？",
+        "抱歉，您之前有一条消息没能处理，请您再说一遍好吗？",
+    ),
+    choice=("请问您指的是{}？", "还是"),
+    clarify="有一点想请您说明，可以吗？{}",
 )

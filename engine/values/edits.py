@@ -1,22 +1,21 @@
-"""Part edits: `at` and `add` change a stored value without retyping the rest, which the model could get wrong.
+"""Part edits: `at`, `add` and `times` change a stored value without retyping the rest, which the model could get wrong.
 
 Every place is resolved against the stored value before any edit is applied, so their order never matters.
 """
 
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from pydantic import JsonValue
 
 from ..contract.candidate import ValueEntry
 from ..contract.errors import Rule
-from ..contract.pointers import pointer_steps
+from ..contract.pointers import Place, pointer_steps
 from ..schema.business import BusinessSchema
-from .readings import Place
-from .support import exact
+from .exact import digits_as_integers, exact, json_number
 
 
 class EditError(Exception):
@@ -29,7 +28,7 @@ class EditError(Exception):
 
 
 class ValueEdit(NamedTuple):
-    operation: Literal["set", "sum", "append", "remove"]
+    operation: Literal["set", "sum", "product", "append", "remove"]
     place: Place
     """The field, then the steps into its stored value. For an append, the place of the list."""
     value: JsonValue
@@ -41,9 +40,13 @@ class ValueEdit(NamedTuple):
 def resolve(entry: ValueEntry, stored: Mapping[str, JsonValue], schema: BusinessSchema) -> ValueEdit:
     place, exists, current = _locate(entry, stored)
     if entry.add is not None:
-        return _addition(entry.add, place, current, schema)
+        return _addition(digits_as_integers(entry.add, place, schema), place, current, schema)
+    if entry.times is not None:
+        if isinstance(current, bool) or not isinstance(current, int | float):
+            raise EditError("REFERENCE_NOT_FOUND", "times", "No number is stored to multiply. Give the `value` itself.")
+        return ValueEdit("product", place, _number(exact(current) * exact(entry.times), "times"))
     if entry.state is None:
-        return ValueEdit("set", place, entry.value)
+        return ValueEdit("set", place, digits_as_integers(entry.value, place, schema))
     if entry.at and entry.state != "removed":
         raise EditError("STRUCTURE", "at", "Only the state removed applies to a part. Use that, or leave `at` out.")
     if entry.at and not exists:
@@ -73,11 +76,12 @@ def _locate(entry: ValueEntry, stored: Mapping[str, JsonValue]) -> tuple[Place, 
 def _addition(added: JsonValue, place: Place, current: JsonValue, schema: BusinessSchema) -> ValueEdit:
     if isinstance(added, int | float) and not isinstance(added, bool):
         if isinstance(current, int | float) and not isinstance(current, bool):
-            return ValueEdit("sum", place, _sum(current, added))
+            return ValueEdit("sum", place, _number(exact(current) + exact(added), "add"))
         if current is None and not _holds_list(schema, place):
             raise EditError("REFERENCE_NOT_FOUND", "add", "No number is stored to add to. Give the `value` itself.")
     if current is None or isinstance(current, list):
-        return ValueEdit("append", place, added, len(current or ()))
+        length = len(current or ())
+        return ValueEdit("append", place, digits_as_integers(added, (*place, length), schema), length)
     hint = "`add` needs a stored list to append to, or a stored number and a number. Give the whole `value`."
     raise EditError("REFERENCE_NOT_FOUND", "add", hint)
 
@@ -86,11 +90,10 @@ def _holds_list(schema: BusinessSchema, place: Place) -> bool:
     return any("array" in str(rule.get("type")) or "items" in rule for rule in schema.subschemas(place))
 
 
-def _sum(left: float, right: float) -> float:
-    total = exact(left) + exact(right)
-    if abs(total) > sys.float_info.max:
-        raise EditError("STRUCTURE", "add", "The sum is too large for a JSON number. Give the `value` itself.")
-    return int(total) if total.denominator == 1 else float(total)
+def _number(result: Fraction, key: str) -> float:
+    if (number := json_number(result)) is None:
+        raise EditError("STRUCTURE", key, "No JSON number holds the result exactly. Give the `value` itself.")
+    return number
 
 
 def clashes(edits: Sequence[ValueEdit]) -> set[int]:

@@ -1,32 +1,79 @@
 """From an owner's value entries to one proposal for each field that they speak of.
 
 What is wrong with an entry is a violation, which the model can mend. A value that its quote does not support is not:
-the proposal says so, and the user is asked.
+the proposal says which parts are in doubt, and the user is asked.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
 
-from ..contract.candidate import ValueEntry
+from ..contract.candidate import Proposal, ValueEntry
+from ..contract.drafts import Draft
 from ..contract.errors import Violations
 from ..contract.plain import same_json
-from ..contract.proposal import Proposal
+from ..contract.pointers import Place, pointer
+from ..contract.sources import SourceRef
 from ..fields.check_budget import CheckBudget
+from ..fields.parts import (
+    IN_DOUBT,
+    accepted_parts,
+    digest,
+    in_doubt,
+    masked,
+    new_leaves,
+    parts_at,
+    unconfirmed_leaves,
+)
 from ..quotes.material import Material
+from ..rules.clauses import assents, negates, says_empty
 from ..schema.business import BusinessSchema
 from .edits import EditError, ValueEdit, apply, clashes, resolve
-from .readings import Claim, Place, claims_in
-from .support import Support, hold
+from .support import Role, Support, hold_value
 
-_HISTORY_HINT = (
-    "Words from the context or the state can only give a value to a field that has none. To do more, quote the "
-    "current message, here or in the goal's own `quote`."
+_NEEDS_MESSAGE = (
+    "Words from the context or the state change a goal only if its entry has a `quote` from the current message that "
+    "asks for it. Add that, or leave this value out."
+)
+_REPLACES_FACT = "Only words of the current message can change a fact. Quote them, or leave this entry out."
+_IN_REJECTION = (
+    "A rejection takes no value from the context. Leave this entry out. If the user refuses a draft's value, give the "
+    "state unchanged; if they choose another option, the kind is answer."
 )
 _MAX_SPELLINGS_TRIED = 32
+_MAX_PARTS_HELD = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    """The goal, or the set of facts, that some entries speak of."""
+
+    kind: Literal["goal", "facts"]
+    schema: BusinessSchema | None
+    labels: BusinessSchema | None
+    stored: Mapping[str, JsonValue]
+    drafts: Mapping[str, Draft]
+    quote: str | None = None
+    """The words of the message that the goal's own entry quotes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Proposing:
+    """What all the entries of one candidate share."""
+
+    answering: bool
+    rejecting: bool
+    material: Material
+    violations: Violations
+    check_budget: CheckBudget
+    declined: Collection[str]
+    """The digests of what the user has removed or refused."""
+    copy: Callable[[ValueEntry], tuple[JsonValue, SourceRef]]
+    """What an entry's `from` names. Raises `EditError`."""
 
 
 class _Held(NamedTuple):
@@ -36,155 +83,276 @@ class _Held(NamedTuple):
     path: str
     edit: ValueEdit
     written_at: Place
-    """Where the entry's own `value` or `add` will stand."""
-    support: Support | None
-    """None for a `not_applicable` that needs no quote."""
+    """Where the edit's own value will stand."""
+    support: Support | None = None
+    """None where no quote is needed: for a restated value, or a `not_applicable` on an empty field."""
+    doubts: Sequence[Place] = ()
+    """The parts of the edit's value that nothing supports."""
+    origin: SourceRef | None = None
+    """Where a copied value came from."""
 
-    @property
-    def is_doubted(self) -> bool:
-        return self.entry.state is None and not (self.support and self.support.supported)
 
-
-def propose(
-    entries: Sequence[ValueEntry],
-    path: str,
-    *,
-    schema: BusinessSchema | None,
-    labels: BusinessSchema | None,
-    stored: Mapping[str, JsonValue],
-    material: Material,
-    owner: Literal["goal", "facts"],
-    goal_quotes_input: bool,
-    violations: Violations,
-    check_budget: CheckBudget,
-) -> dict[str, Proposal]:
+def propose(entries: Sequence[ValueEntry], path: str, owner: Owner, turn: Proposing) -> dict[str, Proposal]:
     """The proposals by field. They are complete only if no violation was added."""
-    check_budget.begin_container()
-    checker = _Checker(schema, labels, stored, material, owner, goal_quotes_input, violations, check_budget, Counter())
+    turn.check_budget.begin_container()
+    checker = _Checker(owner, turn)
     by_field: defaultdict[str, list[_Held]] = defaultdict(list)
     for index, entry in enumerate(entries):
         try:
             if held := checker.hold(entry, f"{path}/{index}"):
                 by_field[entry.field].append(held)
         except EditError as fault:
-            violations.add(fault.rule, f"{path}/{index}/{fault.key}", fault.hint)
+            turn.violations.add(fault.rule, f"{path}/{index}/{fault.key}", fault.hint)
     proposals = (checker.combine(by_field[field]) for field in sorted(by_field))
     return {proposal.field: proposal for proposal in proposals if proposal}
 
 
-@dataclass(slots=True)
 class _Checker:
-    schema: BusinessSchema | None
-    labels: BusinessSchema | None
-    stored: Mapping[str, JsonValue]
-    material: Material
-    owner: Literal["goal", "facts"]
-    goal_quotes_input: bool
-    violations: Violations
-    check_budget: CheckBudget
-    appended: Counter[Place]
+    def __init__(self, owner: Owner, turn: Proposing) -> None:
+        self._owner = owner
+        self._turn = turn
+        self._appended = Counter[Place]()
+        drafts = owner.drafts.values()
+        self._before = {**owner.stored, **{each.field: each.before for each in drafts if each.has_before}}
+        self._base = self._before | {each.field: each.proposed for each in drafts if each.has_proposed}
+        """What an edit applies to: a draft's proposed value, or else the value before."""
+        self._accepted = self._before | {each.field: accepted_parts(each) for each in drafts if each.has_proposed}
+        """The same, with the parts that are in doubt masked."""
 
     def hold(self, entry: ValueEntry, path: str) -> _Held | None:
-        schema = self._schema_of(entry.field)
-        _check_keys(entry, has_value=entry.field in self.stored)
-        edit = resolve(entry, self.stored, schema)
+        """None for an entry that says nothing, or whose quote is a violation."""
+        if self._is_filler(entry):
+            return None
+        field, schema = entry.field, self._schema_of(entry.field)
+        _check_keys(entry)
+        if entry.state == "unchanged" and field not in self._owner.drafts:
+            return None
+        copied, origin = self._turn.copy(entry) if entry.from_ is not None else (entry.value, None)
+        edit = resolve(entry.model_copy(update={"value": copied}) if origin else entry, self._base, schema)
+        if self._restates(edit):
+            return _Held(entry, path, edit, edit.place)
+        if entry.quote is None:
+            if entry.state != "not_applicable" or field in self._base or field in self._owner.drafts:
+                raise EditError("MISSING_REQUIRED", "quote", "Add `quote`: the words that say this, copied exactly.")
+            return _Held(entry, path, edit, edit.place)
+        assenting = field in self._owner.drafts and self._assents(entry.quote)
+        edit = self._as_confirmation(entry, edit, schema, assenting=assenting) or edit
         place = edit.place
         if edit.operation == "append":
-            place = (*place, edit.length + self.appended[edit.place])
-            self.appended[edit.place] += 1
-        if entry.quote is None:
-            return _Held(entry, path, edit, place, None)
-        claims: list[Claim] = []
-        if schema is self.schema:
-            claims = claims_in(entry.value if entry.add is None else entry.add, place, schema, self.material.budget)
-        support = hold(
-            claims,
-            entry.quote,
-            f"{path}/quote",
-            any_sign=edit.operation == "sum",
-            material=self.material,
-            violations=self.violations,
-        )
-        return support and _Held(entry, path, edit, place, support)
+            place = (*place, edit.length + self._appended[edit.place])
+            self._appended[edit.place] += 1
+        return self._supported(_Held(entry, path, edit, place, origin=origin), entry.quote, assenting=assenting)
 
     def combine(self, held: list[_Held]) -> Proposal | None:
         if clashing := clashes([each.edit for each in held]):
             hint = "Another entry sets this place, or one inside or around it. Keep one entry, with the final value."
             for index in sorted(clashing):
-                self.violations.add("DUPLICATE_ID", held[index].path, hint)
+                self._turn.violations.add("DUPLICATE_ID", held[index].path, hint)
+            return None
+        if self._owner.kind == "goal" and all(self._restates(each.edit) for each in held):
             return None
         held.sort(key=lambda each: each.edit.place)
         first = held[0].entry
-        state = None if first.at else first.state
-        value = None if state else self._value(held)
+        field, state = first.field, None if first.at else first.state
+        value, unconfirmed = (None, []) if state else (self._value(held), self._unconfirmed(held))
+        if state == "unchanged" and field in self._before:
+            state, value = None, self._before[field]
         for each in held:
-            if not self._is_this_turn(each) and not self._may_correct_history(each, value):
-                self.violations.add("SOURCE_INVALID", f"{each.path}/quote", _HISTORY_HINT)
+            if hint := self._against_history(each):
+                self._turn.violations.add("SOURCE_INVALID", f"{each.path}/quote", hint)
         supports = [each.support for each in held if each.support]
-        doubted = [each.support for each in held if each.support and each.is_doubted]
+        doubted = [each.support for each in held if each.support and each.doubts]
+        sources = [*(support.citation.ref for support in supports), *(each.origin for each in held if each.origin)]
         return Proposal(
-            field=first.field,
+            field=field,
             state=state,
             value=value,
-            supported=not doubted,
-            only_appends=all(each.edit.operation == "append" for each in held),
+            unconfirmed=tuple(pointer(*place) for place in unconfirmed),
+            only_appends=self._owner.kind == "facts" and all(each.edit.operation == "append" for each in held),
             this_turn=any(map(self._is_this_turn, held)),
-            sources=tuple(dict.fromkeys(support.citation.ref for support in supports)),
+            sources=tuple(dict.fromkeys(sources)),
             raw_text=next((support.citation.words for support in doubted or supports), None),
             note="; ".join(dict.fromkeys(each.entry.note for each in held if each.entry.note)) or None,
+            lacks_reference_time=any(support.lacks_reference_time for support in doubted),
         )
 
     def _schema_of(self, field: str) -> BusinessSchema:
-        for schema in (self.schema, self.labels):
-            if schema is not None and field in schema.fields:
+        for schema in (self._owner.schema, self._owner.labels):
+            if schema is not None and field in schema.own:
                 return schema
-        hint = "This field is not declared, or is a label outside a goal. Use a field of the schema, or drop the entry."
+        hint = "This is no field of the schema, or of this goal's action. Use one that is, or drop the entry."
         raise EditError("FIELD_OWNERSHIP", "field", hint)
 
-    def _is_this_turn(self, held: _Held) -> bool:
-        return self.goal_quotes_input or (held.support is not None and held.support.citation.in_input)
+    def _is_filler(self, entry: ValueEntry) -> bool:
+        """Models write an empty value for a field that nobody spoke of. It counts only if the user said "none"."""
+        schema, labels = self._owner.schema, self._owner.labels
+        is_alone = (entry.add, entry.times, entry.from_, entry.state) == (None, None, None, None)
+        if not (is_alone and entry.gives_value and entry.value in ("", [], {}, None)):
+            return False
+        draft = self._owner.drafts.get(entry.field)
+        if (labels and entry.field in labels.own) or (
+            draft and draft.options and same_json(draft.proposed, entry.value)
+        ):
+            return False
+        rules = [schema.document, *schema.subschemas([entry.field])] if schema else []
+        return not any(rule.get("x-derived") is True for rule in rules) and not says_empty(entry.quote or "")
 
-    def _may_correct_history(self, held: _Held, value: JsonValue) -> bool:
-        """So a document in the context can never overwrite or remove a value unseen."""
-        field = held.entry.field
-        if held.entry.state is not None:
-            return held.entry.state == "not_applicable" and field not in self.stored
-        if self.owner == "facts" or field not in self.stored:
-            return True
-        return not held.is_doubted and same_json(value, self.stored[field])
+    def _restates(self, edit: ValueEdit) -> bool:
+        stored = parts_at([dict(self._owner.stored)], edit.place) if edit.operation == "set" else []
+        return any(same_json(edit.value, each) for each in stored)
+
+    def _assents(self, quote: str) -> bool:
+        first = next(self._turn.material.occurrences(quote), None)
+        return first is not None and first.root == "input" and assents(first.passage.text, first.start, first.end)
+
+    def _as_confirmation(
+        self, entry: ValueEntry, edit: ValueEdit, schema: BusinessSchema, *, assenting: bool
+    ) -> ValueEdit | None:
+        """An `add` or `times` that repeats the one in doubt confirms it. Applied again, it would count twice."""
+        if entry.field not in self._owner.drafts:
+            return None
+        if edit.operation == "append":
+            for index in range(edit.length):
+                place = (*edit.place, index)
+                [item], [accepted] = parts_at([self._base], place), parts_at([self._accepted], place)
+                if same_json(item, edit.value) and in_doubt(accepted):
+                    return ValueEdit("set", place, item)
+        elif assenting and edit.operation in ("sum", "product"):
+            with suppress(EditError):
+                [proposed] = parts_at([self._base], edit.place)
+                if same_json(resolve(entry, self._before, schema).value, proposed):
+                    return ValueEdit("set", edit.place, proposed)
+        return None
+
+    def _supported(self, held: _Held, quote: str, *, assenting: bool) -> _Held | None:
+        """Hold an entry against its quote, and find the parts that are left in doubt."""
+        entry, edit = held.entry, held.edit
+        roles: dict[str, tuple[JsonValue, Role]] = {"sum": (entry.add, "addend"), "product": (entry.times, "factor")}
+        written, role = roles.get(edit.operation, (edit.value, "value"))
+        support = self._hold(held, None if held.origin else written, (), quote, self._turn.violations, role)
+        if support is None or edit.operation == "remove":
+            return support and held._replace(support=support)
+        if edit.operation in roles:
+            is_sure = support.supported and parts_at([self._accepted], edit.place)[0] is not IN_DOUBT
+            return held._replace(support=support._replace(spellings={}), doubts=[] if is_sure else [()])
+        from_context = held.origin.root == "context" if held.origin else not support.citation.in_input
+        if support.supported and not from_context:
+            return held._replace(support=support)
+        if not support.supported and self._only_echoes(held, quote, assenting=assenting):
+            return None
+        new = dict(new_leaves(written, self._known(held, assenting=assenting)))
+        doubts = [steps for steps, leaf in new.items() if from_context and self._is_barred(entry.field, leaf)]
+        if not support.supported:
+            support, unsupported = self._hold_parts(held, new, quote, support)
+            doubts += unsupported
+        return held._replace(support=support, doubts=doubts)
+
+    def _hold(
+        self, held: _Held, value: JsonValue, steps: Place, quote: str, violations: Violations, role: Role = "value"
+    ) -> Support | None:
+        schema = self._owner.schema
+        return hold_value(
+            value,
+            (*held.written_at, *steps),
+            quote,
+            f"{held.path}/quote",
+            role=role,
+            schema=schema if schema and held.entry.field in schema.own else None,
+            material=self._turn.material,
+            violations=violations,
+        )
+
+    def _known(self, held: _Held, *, assenting: bool) -> list[JsonValue]:
+        """The values whose parts need no new quote: what is stored or accepted, and after a yes what was offered."""
+        is_agreed = assenting and self._owner.drafts[held.entry.field].options
+        return parts_at([self._before, self._base if is_agreed else self._accepted], held.written_at)
+
+    def _only_echoes(self, held: _Held, quote: str, *, assenting: bool) -> bool:
+        """Repeating the value before must not close a question that the user has yet to answer."""
+        draft = self._owner.drafts.get(held.entry.field)
+        if not (draft and draft.has_before and len(held.edit.place) == 1 and same_json(held.edit.value, draft.before)):
+            return False
+        return not (self._turn.rejecting or negates(quote) or (assenting and not draft.options))
+
+    def _hold_parts(
+        self, held: _Held, new: dict[Place, JsonValue], quote: str, whole: Support
+    ) -> tuple[Support, list[Place]]:
+        """The quote does not support the whole value, so ask it about each new part alone."""
+        if () in new or len(new) > _MAX_PARTS_HELD:
+            return whole, list(new)
+        parts = {steps: self._hold(held, leaf, steps, quote, Violations()) for steps, leaf in new.items()}
+        unsupported = [steps for steps, part in parts.items() if not (part and part.supported)]
+        if not unsupported and len(new) == sum(1 for _ in new_leaves(held.edit.value, [])):
+            return whole, [()]
+        spellings = {place: text for part in parts.values() if part for place, text in part.spellings.items()}
+        return whole._replace(spellings=spellings), unsupported
+
+    def _is_barred(self, field: str, leaf: JsonValue) -> bool:
+        """Whether words from the context may not give this value, because the user refused it or has yet to agree."""
+        draft = self._owner.drafts.get(field)
+        if draft and any(same_json(leaf, each) for each in unconfirmed_leaves(draft)):
+            return not self._turn.answering or negates(self._owner.quote or "")
+        return digest(field, leaf) in self._turn.declined
+
+    def _is_this_turn(self, held: _Held) -> bool:
+        return self._owner.quote is not None or (held.support is not None and held.support.citation.in_input)
+
+    def _against_history(self, held: _Held) -> str | None:
+        """Why an entry may not rest on earlier words. So no document can ever change a value unseen."""
+        entry, support = held.entry, held.support
+        if support is None:
+            return None
+        if held.origin and not support.citation.in_input:
+            return "With `from`, quote the words of the current message that ask for the copy."
+        from_context = held.origin.root == "context" if held.origin else not support.citation.in_input
+        if from_context and entry.state is None and self._turn.rejecting:
+            return _IN_REJECTION
+        if self._is_this_turn(held):
+            return None
+        is_empty = entry.field not in self._base and entry.field not in self._owner.drafts
+        if self._owner.kind == "facts":
+            return None if is_empty and entry.state in (None, "not_applicable") else _REPLACES_FACT
+        return None if is_empty and entry.state == "not_applicable" else _NEEDS_MESSAGE
+
+    def _unconfirmed(self, held: list[_Held]) -> list[Place]:
+        """Where doubts stand in the new value: the draft's that no edit replaced, and the edits' own."""
+        edits = [
+            each.edit._replace(value=masked(each.edit.value, {pointer(*steps) for steps in each.doubts}))
+            for each in held
+        ]
+        return in_doubt(apply(self._accepted.get(held[0].entry.field), edits))
 
     def _value(self, held: list[_Held]) -> JsonValue:
-        """The whole new value, with each string in the user's letter case unless only the model's is legal."""
-        field = held[0].entry.field
+        """The whole new value, with each scalar in the user's spelling unless only the model's is legal."""
+        field, schema, check_budget = held[0].entry.field, self._owner.schema, self._turn.check_budget
 
-        def spelled(spellings: Mapping[Place, str]) -> JsonValue:
-            return apply(self.stored.get(field), [_respelled(each, spellings) for each in held])
+        def spelled(spellings: Mapping[Place, JsonValue]) -> JsonValue:
+            return apply(self._base.get(field), [_respelled(each, spellings) for each in held])
 
         def allowed(value: JsonValue) -> bool:
-            return self.schema is not None and self.schema.allows(field, value, self.check_budget.spend)
+            return schema is not None and schema.allows(field, value, check_budget.spend)
 
         wanted = {place: text for each in held if each.support for place, text in each.support.spellings.items()}
         users = spelled(wanted)
         if not wanted or allowed(users) or not allowed(spelled({})):
             return users
-        kept: dict[Place, str] = {}
+        kept: dict[Place, JsonValue] = {}
         for place in list(wanted)[:_MAX_SPELLINGS_TRIED]:
-            if self.check_budget.may_search and allowed(spelled(tried := kept | {place: wanted[place]})):
+            if check_budget.may_search and allowed(spelled(tried := kept | {place: wanted[place]})):
                 kept = tried
         return spelled(kept)
 
 
-def _check_keys(entry: ValueEntry, *, has_value: bool) -> None:
-    given = [key for key, value in (("add", entry.add), ("state", entry.state)) if value is not None]
+def _check_keys(entry: ValueEntry) -> None:
+    others = {"add": entry.add, "times": entry.times, "from": entry.from_, "state": entry.state}
+    given = [key for key, value in others.items() if value is not None]
     if not given and not entry.gives_value:
-        raise EditError("MISSING_REQUIRED", "value", "Give one of `value`, `add` and `state`.")
+        raise EditError("MISSING_REQUIRED", "value", "Give one of `value`, `add`, `times`, `from` and `state`.")
     if len(given) + entry.gives_value > 1:
-        raise EditError("STRUCTURE", given[-1], "Give only one of `value`, `add` and `state`.")
-    if entry.quote is None and (has_value or entry.state != "not_applicable"):
-        raise EditError("MISSING_REQUIRED", "quote", "Add `quote`: the words that say this, copied exactly.")
+        raise EditError("STRUCTURE", given[-1], "Give only one of `value`, `add`, `times`, `from` and `state`.")
 
 
-def _respelled(held: _Held, spellings: Mapping[Place, str]) -> ValueEdit:
+def _respelled(held: _Held, spellings: Mapping[Place, JsonValue]) -> ValueEdit:
     own = held.support.spellings if held.support else {}
     changes = [ValueEdit("set", place, spellings[place]) for place in own if place in spellings]
     return held.edit._replace(value=apply(held.edit.value, changes, len(held.written_at))) if changes else held.edit

@@ -2,19 +2,24 @@
 
 from dataclasses import replace
 
+from intent_runtime.engine.contract.candidate import Proposal
 from intent_runtime.engine.contract.config import Limits
 from intent_runtime.engine.contract.ids import random_id
-from intent_runtime.engine.contract.proposal import Proposal
 from intent_runtime.engine.contract.sources import SourceRef
-from intent_runtime.engine.fields.check import Stored, check_fields
+from intent_runtime.engine.fields.asking import Asking
+from intent_runtime.engine.fields.check import check_fields
 from intent_runtime.engine.fields.check_budget import CheckBudget
+from intent_runtime.engine.fields.reports import Holder, Reports
+from intent_runtime.engine.fields.wording import Wording
 from intent_runtime.engine.schema.business import BusinessSchema, compile_schema
 
 QUOTE = SourceRef(root="input", pointer="", quote="the words")
 
 
-def said(value=None, **changes):
-    return replace(Proposal("", None, value, True, False, True, (QUOTE,), "the words", None), **changes)
+def said(value=None, supported=True, **changes):
+    return Proposal(
+        "", value=value, unconfirmed=() if supported else ("",), sources=(QUOTE,), raw_text="the words", **changes
+    )
 
 
 def compiled(schema):
@@ -26,22 +31,17 @@ def turn(
 ):
     """`given` maps each field to a value, or to what `said` returns."""
     schema = schema if isinstance(schema, BusinessSchema) else compiled(schema)
+    holder = Holder(container, None if container == "facts" else "i-1", stored or {}, {}, "/intents/0")
     return check_fields(
         schema,
-        container=container,
-        goal_id=None if container == "facts" else "i-1",
-        stored={
-            field: Stored(value, SourceRef(root="baseline", pointer=f"/intents/0/inputs/{field}"))
-            for field, value in (stored or {}).items()
-        },
-        proposals={
+        holder,
+        {
             field: replace(each if isinstance(each, Proposal) else said(each), field=field)
             for field, each in given.items()
         },
-        selected=schema.fields if selected is None else selected,
-        chinese=chinese,
-        new_id=random_id,
-        check_budget=check_budget or CheckBudget(max_checks),
+        schema.fields if selected is None else selected,
+        Reports(holder, Wording(schema, chinese), Asking(schema, chinese), random_id),
+        check_budget or CheckBudget(max_checks),
     )
 
 

@@ -44,7 +44,7 @@ BASKET = on(items={"type": "array", "items": TEXT, "maxItems": 3}, small=FLAG) |
     ],
 )
 @pytest.mark.parametrize("chinese", [False, True])
-def test_a_field_that_is_spoken_of_loses_its_old_value(given, expected, chinese):
+def test_a_field_that_is_spoken_of_has_a_new_value_or_a_draft_or_nothing(given, expected, chinese):
     schema = on(qty={"anyOf": [{"type": "number", "minimum": 0}, {"type": "null"}]}) | {"required": ["qty"]}
     check = turn(schema, {"qty": given}, {"qty": 7}, chinese=chinese)
     (report,) = check.reports
@@ -52,8 +52,9 @@ def test_a_field_that_is_spoken_of_loses_its_old_value(given, expected, chinese)
     assert check.values == ({"qty": given.value} if report.has_value else {})
     assert (report.explanation is None) == (expected == "present")
     for text in filter(None, [report.explanation, *(issue.questions[0].question for issue in check.issues)]):
-        assert "qty" in text
+        assert ("qty" in text) == (text == report.explanation)
         assert text.isascii() != chinese
+    assert [each.before for each in check.drafts] == [7] * (report.status in ("unknown", "invalid"))
 
 
 def test_order_of_reports_and_values():
@@ -75,7 +76,7 @@ def test_order_of_reports_and_values():
             False,
             {"isVip": False, "discount": 15},
             "discount is 15, above the maximum of 10, given isVip.",
-            "15 cannot be used for discount. What should discount be?",
+            "Sorry, in this case the discount can be at most 10. What is the discount?",
         ),
         (
             False,
@@ -87,7 +88,7 @@ def test_order_of_reports_and_values():
             True,
             {"isVip": False, "discount": 15},
             "discount 为 15，超过最大值 10（取决于 isVip）。",
-            "discount不能是 15。请问discount是什么？",
+            "抱歉，这种情况下优惠不能超过10。请问优惠是多少？",
         ),
     ],
 )
@@ -105,7 +106,7 @@ def test_a_fault_inside_an_optional_value_is_named():
 def test_a_missing_choice_lists_its_options():
     carrier = {"title": "Carrier", "anyOf": [{"title": "CarrierEnum", "enum": ["sf", "ems"]}, {"type": "null"}]}
     (issue,) = turn(on(carrier=carrier) | {"required": ["carrier"]}, {}).issues
-    assert issue.questions[0].question == "What should Carrier be: sf, ems?"
+    assert issue.questions[0].question == "Which carrier would you like: sf or ems?"
 
 
 def test_an_unsupported_value_is_offered_only_if_a_yes_could_adopt_it():
@@ -282,7 +283,9 @@ def test_the_work_of_a_turn_is_limited_across_its_goals():
 
 def test_a_question_shows_no_json_and_a_local_time_is_told_what_it_lacks():
     schema = on(guests={"type": "array"}, at={"type": "string", "format": "time"})
-    guests, at = turn(schema, {"guests": said([{"name": "Ann"}, {"age": 8}], supported=False), "at": "19:00:00"}).issues
-    assert guests.questions[0].question == "Should guests be (name: Ann), (age: 8)?"
-    assert guests.candidates[0].description == '[{"name":"Ann"},{"age":8}]'
+    guests, at = turn(
+        schema, {"guests": said([{"name": "Ann"}, {"name": "Bo", "age": 8}], supported=False), "at": "19:00:00"}
+    ).issues
+    assert guests.questions[0].question == "Are the guests Ann and Bo (age 8)?"
+    assert guests.candidates[0].description == '[{"name":"Ann"},{"name":"Bo","age":8}]'
     assert at.message == 'at is "19:00:00", not a valid time, which needs seconds and a UTC offset.'

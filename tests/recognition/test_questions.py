@@ -31,9 +31,9 @@ def test_the_worst_issue_sets_the_understanding_and_a_message_opens_one_question
     assert result.effective.unresolved == ["Where?", "Fast or cheap?"]
 
 
-def test_goals_become_clear_only_with_the_last_question():
+def test_a_goal_becomes_clear_with_its_last_question():
     second = turn("so", {"kind": "answer", "decisions": [resolve("q1")]}, two_questions())
-    assert (second.effective.unresolved, understandings(second)) == (["Fast or cheap?"], ["incomplete", "conflicted"])
+    assert (second.effective.unresolved, understandings(second)) == (["Fast or cheap?"], ["clear", "conflicted"])
     third = turn("so", {"kind": "answer", "decisions": [resolve("q1")]}, second)
     assert (third.status, third.effective.coverage, third.turn.changes) == ("complete", "complete", [])
 

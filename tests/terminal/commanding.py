@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from intent_runtime.transports.cli.main import main
+from intent_runtime.transports.cli.commands import cli as main
 
 COMMAND = str(Path(sys.executable).with_name("intent-runtime"))
 NO_MODEL = dict.fromkeys(["INTENT_PROVIDER", "INTENT_MODEL", "INTENT_API_KEY", "INTENT_BASE_URL"])

@@ -181,7 +181,7 @@ def test_printable_json_keeps_its_meaning(text):
 
 def test_help_loads_no_command():
     code = (
-        "import sys; from intent_runtime.transports.cli.main import main; main(['--help'], standalone_mode=False); "
+        "import sys; from intent_runtime.transports.cli.commands import cli; cli(['--help'], standalone_mode=False); "
         "print({'rich', 'mcp', 'openai'} & set(sys.modules))"
     )
     shown = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout

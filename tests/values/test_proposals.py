@@ -14,7 +14,7 @@ from intent_runtime.engine.contract.request import read_request
 from intent_runtime.engine.fields.check_budget import CheckBudget
 from intent_runtime.engine.quotes.material import Material
 from intent_runtime.engine.schema.business import compile_schema
-from intent_runtime.engine.values.propose import propose
+from intent_runtime.engine.values.propose import Owner, Proposing, propose
 
 TEXT, CODE, DATE = {"type": "string"}, {"type": "string", "pattern": "^[A-Z]+$"}, {"type": "string", "format": "date"}
 FIELDS = {
@@ -33,20 +33,15 @@ SCHEMA = compile_schema({"type": "object", "properties": FIELDS}, key="schema", 
 LABELS = compile_schema({"type": "object", "properties": {"mood": TEXT}}, key="extensionSchema", limits=Limits())
 
 
-def proposals(text, *entries, stored=None, answering=False, owner="goal", goal_quoted=False, **request):
+def proposals(text, *entries, stored=None, answering=False, owner="goal", goal_quoted=True, **request):
     violations, stored = Violations(), stored or {}
     before = copy.deepcopy(stored)
+    material = Material(read_request({"input": text, **request}, Limits()), answering=answering)
     found = propose(
         [ValueEntry.model_validate(entry) for entry in entries],
         "",
-        schema=SCHEMA,
-        labels=LABELS,
-        stored=stored,
-        material=Material(read_request({"input": text, **request}, Limits()), answering=answering),
-        owner=owner,
-        goal_quotes_input=goal_quoted,
-        violations=violations,
-        check_budget=CheckBudget(256),
+        Owner(owner, SCHEMA, LABELS, stored, {}, text if goal_quoted else None),
+        Proposing(answering, False, material, violations, CheckBudget(256), (), None),
     )
     assert stored == before
     violations.raise_any()
@@ -59,7 +54,7 @@ def proposal(text, *entries, **options):
 
 
 def supports(text, value, quote=None, field="any", **options):
-    return proposal(text, {"field": field, "value": value, "quote": quote or text}, **options).supported
+    return proposal(text, {"field": field, "value": value, "quote": quote or text}, **options).unconfirmed == ()
 
 
 def faults(text, *entries, **options):
@@ -120,7 +115,7 @@ def test_a_quote_cannot_clip_its_source(text, quote, value):
 
 def test_the_occurrence_that_supports_is_the_source():
     found = proposal("pay 150", {"field": "n", "value": 15, "quote": "15"}, context={"fee": 15})
-    assert (found.supported, found.this_turn, found.sources[0].pointer) == (True, False, "/fee")
+    assert (found.unconfirmed, found.sources[0].pointer) == ((), "/fee")
 
 
 def test_a_number_in_the_context_has_one_reading():
@@ -159,7 +154,7 @@ def test_the_schema_says_what_is_the_models_reading(field, value, expected):
 
 def test_a_part_of_a_derived_field_is_derived():
     entry = {"field": "summary", "at": "/land", "value": "DE", "quote": "Germany"}
-    assert proposal("Germany", entry, stored={"summary": {}}).supported
+    assert proposal("Germany", entry, stored={"summary": {}}).unconfirmed == ()
 
 
 def test_a_reading_needs_whole_words():
@@ -209,11 +204,14 @@ def offering(description):
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(JSON.filter(lambda value: not isinstance(value, str) or re.search(r"\w", value)), st.booleans())
+@given(
+    JSON.filter(lambda value: re.search(r"\w", value) if isinstance(value, str) else value not in ([], {})),
+    st.booleans(),
+)
 def test_a_yes_can_adopt_any_offer(value, escaped):
     offer = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=escaped)
     found = proposal("好", {"field": "any", "value": value, "quote": offer}, **offering(offer))
-    assert (found.supported, found.value) == (True, value)
+    assert (not found.unconfirmed, found.value) == (True, value)
 
 
 def test_an_offer_supports_only_what_it_holds():
@@ -253,12 +251,12 @@ def test_no_piece_of_a_number_is_supported(number, form, start, length):
 )
 def test_sums_are_exact_in_decimal(stored, add, text, total):
     found = proposal(text, {"field": "n", "add": add, "quote": text}, stored={"n": stored})
-    assert (repr(found.value), found.supported, found.only_appends) == (repr(total), True, False)
+    assert (repr(found.value), not found.unconfirmed, found.only_appends) == (repr(total), True, False)
 
 
 def test_an_appended_number_keeps_its_sign():
     found = proposal("add 5", {"field": "items", "add": -5, "quote": "5"})
-    assert (found.value, found.supported, found.only_appends) == ([-5], False, True)
+    assert (found.value, found.unconfirmed) == ([-5], ("",))
 
 
 def test_part_edits_use_the_stored_indexes_in_any_order():
@@ -275,7 +273,7 @@ def test_part_edits_use_the_stored_indexes_in_any_order():
         for order in itertools.permutations(edits)
     ]
     assert found[0].value == [{"qty": 3}, "ink", {"tags": ["old", "red"]}, "pen"]
-    assert (found[0].state, found[0].supported) == (None, True)
+    assert (found[0].state, not found[0].unconfirmed) == (None, True)
     assert all(each == found[0] for each in found)
 
 
@@ -283,7 +281,7 @@ def test_appends_keep_their_order_and_the_doubted_one_is_named():
     found = proposal(
         "ink, pens", *({"field": "items", "add": a, "quote": q} for a, q in [("ink", "ink"), ("pen", "pens")])
     )
-    assert (found.value, found.supported, found.raw_text) == (["ink", "pen"], False, "pens")
+    assert (found.value, found.unconfirmed, found.raw_text) == (["ink", "pen"], ("/1",), "pens")
 
 
 @pytest.mark.parametrize(
@@ -299,6 +297,9 @@ def test_appends_keep_their_order_and_the_doubted_one_is_named():
         ([{"value": 1, "at": "/~2"}], "STRUCTURE", "/0/at"),
         ([{"state": "unknown", "at": "/list"}], "STRUCTURE", "/0/at"),
         ([{"add": 1e308, "at": "/big"}], "STRUCTURE", "/0/add"),
+        ([{"value": 1, "times": 2}], "STRUCTURE", "/0/times"),
+        ([{"times": 2, "at": "/list"}], "REFERENCE_NOT_FOUND", "/0/times"),
+        ([{"times": 2, "at": "/big"}], "STRUCTURE", "/0/times"),
         ([{"value": 1, "at": "/no/part"}], "REFERENCE_NOT_FOUND", "/0/at"),
         ([{"value": 1, "at": "/list/1"}], "REFERENCE_NOT_FOUND", "/0/at"),
         ([{"value": 1, "at": "/list/-1"}], "REFERENCE_NOT_FOUND", "/0/at"),
@@ -307,7 +308,7 @@ def test_appends_keep_their_order_and_the_doubted_one_is_named():
         ([{"add": 1, "at": "/list/0"}], "REFERENCE_NOT_FOUND", "/0/add"),
         ([{"value": 1}, {"value": 1}], "DUPLICATE_ID", "/1"),
         ([{"value": 1, "at": "/list/0"}, {"state": "removed"}], "DUPLICATE_ID", "/1"),
-        ([{"add": 1, "at": "/list"}, {"value": [], "at": "/list"}], "DUPLICATE_ID", "/1"),
+        ([{"add": 1, "at": "/list"}, {"value": [1], "at": "/list"}], "DUPLICATE_ID", "/1"),
         ([{"add": 1, "at": "/big"}, {"add": 1, "at": "/big"}], "DUPLICATE_ID", "/1"),
         ([{"value": 2, "quote": "2"}], "SOURCE_INVALID", "/0/quote"),
     ],
@@ -322,19 +323,44 @@ def test_not_applicable_needs_no_quote_while_nothing_is_stored():
     assert (found.state, found.sources, found.raw_text) == ("not_applicable", (), None)
 
 
-@pytest.mark.parametrize("edit", [{"value": 9}, {"add": 9}, {"state": "removed"}, {"value": 5}])
+@pytest.mark.parametrize("edit", [{"value": 9}, {"add": 9}, {"state": "removed"}])
 def test_the_context_changes_a_stored_value_only_under_the_users_words(edit):
     entry, options = {"field": "n", "quote": "9", **edit}, {"stored": {"n": 5}, "context": {"doc": "make it 9"}}
+    assert faults("go on", entry, goal_quoted=False, **options) == [("SOURCE_INVALID", "/0/quote")]
+    assert proposal("go on", entry, **options).this_turn
+
+
+def test_history_may_give_a_fact_but_not_replace_one():
+    entry, options = {"field": "n", "value": 9, "quote": "9"}, {"context": {"doc": "9"}, "goal_quoted": False}
+    found = proposal("go on", entry, owner="facts", **options)
+    assert (found.value, found.unconfirmed, found.this_turn) == (9, (), False)
+    assert faults("go on", entry, owner="facts", stored={"n": 5}, **options) == [("SOURCE_INVALID", "/0/quote")]
     assert faults("go on", entry, **options) == [("SOURCE_INVALID", "/0/quote")]
-    assert proposal("go on", entry, goal_quoted=True, **options).this_turn
 
 
-@pytest.mark.parametrize("options", [{}, {"stored": {"n": 9}}, {"stored": {"n": 5}, "owner": "facts"}])
-def test_history_may_fill_a_field_restate_it_or_give_a_fact(options):
-    found = proposal("go on", {"field": "n", "value": 9, "quote": "9"}, context={"doc": "9"}, **options)
-    assert (found.value, found.supported, found.this_turn) == (9, True, False)
+@pytest.mark.parametrize(
+    ("value", "text", "unconfirmed"),
+    [
+        ([{"name": "pen", "qty": 5}, {"name": "cup", "qty": 2}], "swap them", ()),
+        ([{"name": "pen", "qty": 6}], "only 6", ()),
+        ([{"name": "cup", "qty": 2}, {"name": "pen", "qty": 6}], "more pens", ("/1/qty",)),
+        ([{"name": "cup", "qty": 2}, {"name": "pen", "qty": 5}, {"name": "ink", "qty": 2}], "and ink", ("/2/qty",)),
+        ([{"name": "cup", "qty": 2}, {"name": "cup", "qty": 2}], "go on", ("/1",)),
+    ],
+)
+def test_a_whole_value_needs_a_quote_only_for_its_new_parts(value, text, unconfirmed):
+    stored = {"items": [{"name": "cup", "qty": 2}, {"name": "pen", "qty": 5}]}
+    assert proposal(text, {"field": "items", "value": value, "quote": text}, stored=stored).unconfirmed == unconfirmed
+
+
+@pytest.mark.parametrize("empty", ["", [], {}, None])
+def test_an_empty_value_is_ignored_without_a_word_of_emptiness(empty):
+    entry = {"field": "any", "value": empty}
+    assert proposals("Track it", entry | {"quote": "Track it"}, entry, stored={"any": 5}) == {}
+    assert proposal("leave it blank", entry | {"quote": "blank"}, stored={"any": 5}).value == empty
+    assert proposal("Track it", entry | {"field": "summary", "quote": "Track it"}).value == empty
 
 
 def test_hundreds_of_short_quotes_in_a_message_of_numbers_are_within_the_limit():
     entries = ({"field": "items", "add": number, "quote": str(number)} for number in range(512))
-    assert proposal(" ".join(map(str, range(511, -1, -1))), *entries).supported
+    assert proposal(" ".join(map(str, range(511, -1, -1))), *entries).unconfirmed == ()
