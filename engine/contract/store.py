@@ -7,11 +7,14 @@ and Redis behave alike. This module imports only the standard library, so that a
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
-Kind = Literal["handoff", "conversation"]
+Kind = Literal["handoff", "conversation", "reminder"]
+"""A reminder is empty. A hook leaves one for a later hook, where a client takes no context from the first."""
 
 NOBODY = ""
 """The owner of what a remote caller stores when nothing says who it is. Only a secret name protects that."""
-LOCAL_USER = "local"
+RESERVED_OWNERS = "intent-runtime:"
+"""Begins the owners that we name ourselves, so that no user name from `identify` can stand for one."""
+LOCAL_USER = f"{RESERVED_OWNERS}local"
 """The owner on stdio, in the terminal, in hooks and by default in Python."""
 
 

@@ -1,209 +1,358 @@
-"""Opt-in bookkeeping for several turns, owned by the application.
+"""Several turns that build on one another, kept in memory or, under a name, in a store.
 
-Turns run one at a time, in the order sent, and a failure keeps the last result.
+Every method is one step on the conversation's record, so an object that shares a name with others, in this process or
+another, never holds stale state. The turns sent through one object run one at a time, in the order sent.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import AsyncGenerator, Callable, Hashable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import partial
-from threading import RLock
-from typing import Self, Unpack
-from weakref import WeakSet
+from typing import Any, Self, TypeVar, Unpack, cast
+
+import anyio
 
 from ..contract.errors import IntentError
 from ..contract.plain import has_surrogate
 from ..contract.request import Request, TurnOptions, wire_arguments
-from ..contract.result import IntentResult
+from ..contract.result import AgendaEntry, IntentResult, NextQuestion, Unread, next_question
 from ..contract.shape import error_at
-from ..contract.snapshot import Snapshot
+from ..contract.snapshot import Goal, Snapshot
+from ..contract.store import LOCAL_USER, Store
 from ..contract.wire import JsonObject
-from . import endings
-from .carry import carry, continued, with_messages
+from . import errors
+from .conversation_record import EMPTY_STATE, ConversationRecord, DamagedError, HeldMessage, SetAside, read_record
+from .conversation_store import RETENTION_SECONDS, StoredConversation, check_name, check_store
+from .fair_queue import FairQueue
 from .handoff import Handoff
 from .intent import Intent
-from .machine import Transition
-from .outbox import Outbox, Queued
-from .saved import SavedConversation, SetAside, read_saved
-from .slots import Slots, Ticket
-from .threads import run_blocking
+from .memory_store import MemoryStore
+from .messages import Revision
+from .parse import ParseOptions
+from .submission import TurnLink
+from .threads import rough_size, run_blocking, run_by_size
+from .turns import ConversationBase, options_at, read_turn, state_after_retiring
+
+_T = TypeVar("_T")
+_RETIRING = ("done", "dismiss")
+
+
+class MessageOptions(TurnOptions, total=False):
+    """What may accompany one message of a conversation."""
+
+    done: Sequence[str] | None
+    dismiss: Sequence[str] | None
 
 
 class Conversation:
     """Carries the state from turn to turn. Its options are the defaults of each message."""
 
     def __init__(self, intent: Intent, **defaults: Unpack[TurnOptions]) -> None:
-        self.intent = intent
-        self.id = intent.new_id("v")
-        self.last: IntentResult | None = None
-        self._defaults: JsonObject = _read_alone(intent, "-", {}, defaults).model_dump(mode="json", exclude={"input"})
-        self._carried: JsonObject = {}
-        self._done: list[str] = []
-        self._outbox = Outbox(intent.config.limits.max_input_bytes)
-        self._handoffs: WeakSet[Handoff] = WeakSet()
-        self._lock = RLock()
-        self._turn = Slots(1)
+        self._attach(intent, MemoryStore(max_bytes=math.inf), "", "", math.inf)
+        self.stored.update(lambda revision: revision.change(id=intent.new_id("v")))
+        self._set_defaults(defaults)
+
+    @classmethod
+    def open(
+        cls,
+        intent: Intent,
+        store: Store,
+        name: str,
+        *,
+        owner: str = LOCAL_USER,
+        ttl: float = RETENTION_SECONDS,
+        **defaults: Unpack[TurnOptions],
+    ) -> Self:
+        """The owner's conversation of that name, new if the store has none. It is kept for `ttl` idle seconds."""
+        self = cls.__new__(cls)
+        self._attach(intent, check_store(store), owner, check_name(name), ttl)
+        self._set_defaults(defaults)
+        return self
+
+    @classmethod
+    def load(cls, intent: Intent, saved: str | bytes) -> Self:
+        """Go on with what `save` wrote. Its pending messages run before the next one."""
+        try:
+            record = read_record(saved, intent.clock())
+        except DamagedError as cause:
+            message = (
+                f"The saved conversation is damaged, or from a newer release: {cause} Load a copy that save() wrote."
+            )
+            raise IntentError("INPUT_INVALID", message, "input") from None
+
+        def restore(revision: Revision) -> None:
+            revision.record = record
+            # No parse is running for these any more.
+            stopped = IntentError("MODEL_REQUEST_FAILED", "The conversation was saved during this turn.", "model")
+            revision.fire_all((each.id for each in record.messages if each.options is not None), "fail", stopped)
+
+        self = cls(intent)
+        self.stored.update(restore)
+        return self
+
+    def save(self) -> str:
+        """The conversation as versioned JSON text. It holds the user's words, and nothing of the `Intent`."""
+        return self.record.to_json()
+
+    # Reading.
+
+    @property
+    def record(self) -> ConversationRecord:
+        return self.stored.load().record
+
+    @property
+    def id(self) -> str:
+        return self.record.id
+
+    @property
+    def revision(self) -> int:
+        return self.record.revision
+
+    @property
+    def last(self) -> IntentResult | None:
+        result = self.record.last
+        return result and self.intent.recognizer.compiled.conceal(result)
 
     @property
     def effective(self) -> Snapshot | None:
-        """The state now: the last result's, less the goals completed since."""
-        with self._lock:
-            return self.last and self.last.effective.without(self._done)
+        """The state now: the last result's, less what has been completed or dismissed since."""
+        state = self.record.state
+        return state and self.intent.recognizer.compiled.conceal(state)
+
+    @property
+    def agenda(self) -> list[AgendaEntry]:
+        """The agenda now. Unlike the last result's, it knows of `complete`, `dismiss` and later failures."""
+        return agenda_of(self.intent, self.record)
+
+    def ready(self) -> list[Goal]:
+        record = self.record
+        ready = {entry.intent_id for entry in agenda_of(self.intent, record) if entry.state == "ready"}
+        state = record.state and self.intent.recognizer.compiled.conceal(record.state)
+        return [goal for goal in (state.walk() if state else ()) if goal.id in ready]
+
+    @property
+    def next_question(self) -> NextQuestion | None:
+        record = self.record
+        unread = self._unread(record)
+        return next_question(record.state or EMPTY_STATE, agenda_of(self.intent, record), unread)
+
+    @property
+    def unread(self) -> list[Unread]:
+        """The messages whose turn failed. No goal is ready until each is sent again, answered or dismissed."""
+        return self._unread(self.record)
 
     @property
     def pending(self) -> list[str]:
-        """The messages that have not been applied yet, oldest first."""
-        return [queued.message.request.input for queued in self._outbox.queue]
+        """The messages that `send` has yet to apply, oldest first."""
+        return [each.text for each in self.record.messages if each.options is not None]
 
     @property
     def set_aside(self) -> list[SetAside]:
-        """The latest messages that failed for good, each with its error."""
-        return list(self._outbox.set_aside)
+        """The latest messages that failed for good or were cancelled, each with its error."""
+        return list(self.record.set_aside)
 
-    async def send(self, input: str, **options: Unpack[TurnOptions]) -> IntentResult:
+    # Turns.
+
+    async def send(self, input: str, **options: Unpack[MessageOptions]) -> IntentResult:
         """Recognise the next message with the executor, after any that are pending."""
-        with self._lock:
-            queued = self._outbox.add(self._read(input, options))
-            self._supersede_handoffs(None)
-        try:
-            outcome = await self._run_until(queued)
-        except IntentError:
-            queued.awaited = False
-            raise
-        except BaseException:
-            with self._lock:
-                self._outbox.settle(queued, endings.cancelled())
-            raise
-        if isinstance(outcome, IntentError):
-            raise outcome
-        return outcome
+        return await self.parse(partial(self.receive_for_parse, wire_arguments(input, options)))
 
-    def send_sync(self, input: str, **options: Unpack[TurnOptions]) -> IntentResult:
+    def send_sync(self, input: str, **options: Unpack[MessageOptions]) -> IntentResult:
         return run_blocking(self.send(input, **options))
 
     async def retry(self) -> IntentResult | None:
         """Run the messages that failed for a passing reason now, and return the last result."""
-        if stranded := self._outbox.stranded:
-            await self._run_until(stranded[-1])
-        return self.last
+        with self._turns.join() as granted:
+            await granted.wait()
+            await self._run_waiting(math.inf, None)
+        return await self._io(lambda: self.last)
 
     def skip(self) -> None:
-        """Set aside the messages that failed for a passing reason, so that they do not run again."""
-        with self._lock:
-            for queued in self._outbox.stranded:
-                self._outbox.settle(queued, endings.cancelled())
+        """Give up on the messages that failed for a passing reason. They do not run again, and are held as unread."""
+        self.stored.update(
+            lambda r: r.fire_all((each.id for each in r.in_state("waiting")), "skip", errors.cancelled())
+        )
 
-    def prepare(self, input: str, **options: Unpack[TurnOptions]) -> Handoff:
+    def prepare(self, input: str, **options: Unpack[MessageOptions]) -> Handoff:
         """Start the next turn for a model of your own. Accepting the handoff moves the conversation on."""
-        with self._lock:
-            if self._outbox.queue:
-                raise endings.conflict("Earlier messages are pending. Wait for them, or call retry() or skip().")
-            request = self._with_state(self._read(input, options), self._outbox.replies)
-            keeper = partial(self._follow, request)
-            handoff = self.intent.hand_off(request, keeper=keeper, lock=self._lock, session_id=self.id)
-            self._handoffs.add(handoff)
-            handoff.announce(request=request)
-            return handoff
+        if self.pending:
+            raise errors.conflict("Earlier messages are pending. Wait for them, or call retry() or skip().")
+        arguments = wire_arguments(input, options)
+        try:
+            link, request = self.stored.update(partial(self.begin, arguments))
+        except IntentError as error:
+            self.hold_if_unreadable(arguments, error)
+            raise
+        return self.intent.hand_off(request, partial(ConversationBase, self.stored, link), link.id)
+
+    # Between turns.
 
     def reply(self, text: str) -> None:
         """Record what the assistant said, so that "yes, that one" can find its value there."""
         if not isinstance(text, str) or has_surrogate(text):  # pyright: ignore[reportUnnecessaryIsInstance]
             raise error_at("INPUT_INVALID", "input", "/text", "should be a string with no lone surrogate")
-        with self._lock:
-            self._outbox.add_reply(text)
+        self.stored.update(lambda revision: revision.add_reply(text))
 
     def complete(self, goal_id: str) -> None:
-        """Retire a goal that the application has carried out, with its own constraints. Global ones stay."""
-        with self._lock:
-            if not (self.last and self.last.find(goal_id)):
+        """Retire a goal that the application has carried out. Its prohibitions stay in force."""
+
+        def finish(revision: Revision) -> None:
+            if not (revision.record.last and revision.record.last.find(goal_id)):
                 raise error_at("INPUT_INVALID", "input", "/goal_id", "is not the id of a goal in the state")
-            if goal_id not in self._done:
-                self._done.append(goal_id)
+            self.retire(revision, {"done": [goal_id]})
 
-    def save(self) -> str:
-        """The conversation as versioned JSON text. It holds the user's words, and nothing of the `Intent`."""
-        with self._lock:
-            return SavedConversation(
-                format="intent-runtime/conversation",
-                version=1,
-                id=self.id,
-                defaults=self._defaults,
-                last=self.last,
-                carried=self._carried,
-                done=self._done,
-                replies=self._outbox.replies,
-                pending=[queued.message for queued in self._outbox.queue],
-                set_aside=self._outbox.set_aside,
-            ).to_json()
+        self.stored.update(finish)
 
-    @classmethod
-    def load(cls, intent: Intent, saved: str | bytes) -> Self:
-        """Go on with what `save` wrote. Its pending messages run before the next one."""
-        state, self = read_saved(saved), cls(intent)
-        self.id, self.last = state.id, state.last
-        self._defaults, self._carried, self._done = state.defaults, state.carried, state.done
-        self._outbox.queue = [Queued(message, awaited=False) for message in state.pending]
-        self._outbox.replies, self._outbox.set_aside = state.replies, state.set_aside
-        return self
+    def dismiss(self, *ids: str) -> None:
+        """Drop open questions, preconditions that are now met, unread messages or prohibitions, by their ids."""
+        self.stored.update(lambda revision: self.retire(revision, {"dismiss": ids}))
 
-    def _read(self, input: str, options: Mapping[str, object]) -> Request:
+    # The steps that those are made of. A server uses them one by one.
+
+    def begin(self, arguments: Mapping[str, object], revision: Revision) -> tuple[TurnLink, Request]:
+        """Receive a message for a handoff."""
+        text, given = self.read_alone(arguments)
+        message = revision.receive(text)
+        return read_turn(self.intent, self.name, revision.record, [message], given)
+
+    def receive_for_parse(self, arguments: Mapping[str, object]) -> list[HeldMessage]:
+        """Store a message for the executor. Even one that is refused is held, since it may have said "don't"."""
         try:
-            return _read_alone(self.intent, input, self._defaults, options)
+            text, given = self.read_alone(arguments)
         except IntentError as error:
-            self._outbox.put_aside(str(input), error)
+            self._hold(arguments, error)
+            raise
+        return [self.stored.update(lambda revision: revision.receive(text, given))]
+
+    def hold_if_unreadable(self, arguments: Mapping[str, object], error: IntentError) -> None:
+        """A slip in the options is the caller's to mend. A fault in the message itself leaves it unread."""
+        if error.details and (error.details.path == "/input" or error.details.limit == "maxInputBytes"):
+            self._hold(arguments, error)
+
+    async def parse(self, receive: Callable[[], list[HeldMessage]], caller: Hashable = None) -> IntentResult:
+        """Run the turn of the messages that `receive` stores."""
+        # Both places are taken before the first wait, so messages are stored, and run, in the order sent.
+        messages: list[HeldMessage] = []
+        with self._turns.join() as may_run:
+            with self._intake.join() as may_store, anyio.CancelScope(shield=True):
+                await may_store.wait()
+                messages = await self._io(receive)
+            async with self._failing(messages):
+                await may_run.wait()
+                await self._run_waiting(messages[0].number, caller)
+                return await self._run(messages, caller)
+
+    def retire(self, revision: Revision, given: Mapping[str, object]) -> Request:
+        """Apply `done` and `dismiss` with no message. The next turn's result lists what they took."""
+        record = revision.record
+        nothing_said = HeldMessage(id="m-0", state="received", text="-", received=revision.clock())
+        _, request = read_turn(self.intent, self.name, record, [nothing_said], given)
+        dismissed = [each for each in record.unread if each.id in (request.dismiss or ())]
+        revision.fire_all((each.id for each in dismissed), "dismiss")
+        messages = {each.id for each in request.unread}
+        revision.change(
+            done=request.done or [],
+            dismiss=[each for each in request.dismiss or () if each not in messages],
+            dismissed_messages=[*record.dismissed_messages, *dismissed],
+        )
+        revision.change(effective=state_after_retiring(revision.record))
+        return request
+
+    def _attach(self, intent: Intent, store: Store, owner: str, name: str, ttl: float) -> None:
+        self.intent = intent
+        self.name = name
+        """Empty unless it was opened in a store."""
+        self.stored = StoredConversation(store, owner, name, ttl=ttl, clock=intent.clock, observers=intent.observers)
+        self._intake, self._turns = FairQueue(1), FairQueue(1)
+
+    def _set_defaults(self, defaults: Mapping[str, object]) -> None:
+        for key in _RETIRING:
+            if key in defaults:
+                raise error_at("INPUT_INVALID", "input", f"/{key}", "belongs to one message; give it there")
+
+        def merge(revision: Revision) -> None:
+            record = revision.record
+            if changed := {key: part for key, part in given.items() if record.options.get(key) != part}:
+                time_given = revision.clock() if "referenceTime" in changed else record.time_given
+                revision.change(options=record.options | changed, time_given=time_given)
+
+        if given := self.read_alone(wire_arguments("-", defaults))[1]:
+            self.stored.update(merge)
+
+    def read_alone(self, arguments: Mapping[str, object]) -> tuple[str, JsonObject]:
+        """A message and its own options as plain data, checked as far as they can be without the state."""
+        for key in ("baseline", "unread"):
+            if arguments.get(key) is not None:
+                raise error_at("INPUT_INVALID", "input", f"/{key}", "is kept by the conversation; leave it out")
+        request = self.intent.read({key: part for key, part in arguments.items() if key not in _RETIRING})
+        given = request.model_dump(mode="json", exclude={"input"})
+        for key in _RETIRING:
+            if (ids := arguments.get(key)) is not None:
+                given[key] = read_ids(key, ids)
+        return request.input, given
+
+    def _hold(self, arguments: Mapping[str, object], error: IntentError) -> None:
+        if isinstance(text := arguments.get("input"), str) and text.strip():
+            self.stored.update(lambda revision: revision.refuse(text, error, self.intent.config.limits))
+
+    def _unread(self, record: ConversationRecord) -> list[Unread]:
+        failed = {each.id for each in record.messages if each.state != "received"}
+        return self.intent.recognizer.with_questions([each for each in record.unread if each.id in failed])
+
+    async def _run_waiting(self, before: float, caller: Hashable) -> None:
+        """Run the waiting messages that came before. One that fails for good is held, and the next one runs."""
+
+        def take_oldest(revision: Revision) -> list[HeldMessage]:
+            oldest = [each for each in revision.in_state("waiting") if each.number < before][:1]
+            revision.fire_all((each.id for each in oldest), "retry")
+            return oldest
+
+        while messages := await self._io(partial(self.stored.update, take_oldest)):
+            try:
+                async with self._failing(messages, own=False):
+                    await self._run(messages, caller)
+            except IntentError as error:
+                if error.retryable:
+                    raise
+
+    async def _run(self, messages: list[HeldMessage], caller: Hashable) -> IntentResult:
+        def read() -> tuple[TurnLink, Request]:
+            return read_turn(self.intent, self.name, self.record, messages, messages[-1].options or {})
+
+        link, request = await self._io(read, rough_size(messages[-1].options))
+        base = partial(ConversationBase, self.stored, link)
+        return await self.intent.run(request, ParseOptions(link.id, caller, base, self.stored.blocks))
+
+    @asynccontextmanager
+    async def _failing(self, messages: list[HeldMessage], *, own: bool = True) -> AsyncGenerator[None]:
+        """Tell the messages' machine of whatever ends their turn early."""
+        try:
+            yield
+        except BaseException as cause:
+            # A cancellation is of the caller's own message. An earlier one that it was running goes on waiting.
+            stopped = errors.cancelled() if own else IntentError("MODEL_REQUEST_FAILED", "It was interrupted.", "model")
+            error = cause if isinstance(cause, IntentError) else stopped
+            trigger = "lose" if own and error.code == "HOST_SUBMISSION_CONFLICT" else "fail"
+            ids = [each.id for each in messages]
+            # If the store is down too, they stay as received, and the next accepted turn holds them as unread.
+            with suppress(IntentError), anyio.CancelScope(shield=True):
+                await self._io(partial(self.stored.update, lambda revision: revision.fire_all(ids, trigger, error)))
             raise
 
-    def _with_state(self, alone: Request, replies: list[str]) -> Request:
-        """The request on top of the state. The `replies` before it move into what is carried, whatever comes of it."""
-        self._carried = with_messages(self._carried, "assistant", replies)
-        replies.clear()
-        baseline = self.last and self.last.effective
-        arguments = continued(alone.to_dict(), baseline, self._carried, self.intent.config.limits)
-        return self.intent.read({**arguments, "done": self._done or None})
-
-    async def _run_until(self, wanted: Queued) -> IntentResult | IntentError:
-        """Run the queue as far as `wanted`. A passing failure is raised, and leaves the queue as it is."""
-        with Ticket(self._turn) as ticket:
-            await ticket.granted.wait()
-            while wanted.outcome is None:
-                await self._run(self._outbox.queue[0])
-            return wanted.outcome
-
-    async def _run(self, queued: Queued) -> None:
-        try:
-            with self._lock:
-                request = self._with_state(queued.message.request, queued.message.replies)
-            result = await self.intent.run(request, session_id=self.id)
-        except IntentError as error:
-            if error.retryable:
-                raise
-            with self._lock:
-                self._outbox.settle(queued, error)
-        else:
-            with self._lock:
-                if self._outbox.settle(queued, result):
-                    self._advance(request, result)
-
-    def _follow(self, request: Request, step: Transition) -> None:
-        if step.result:
-            self._advance(request, step.result)
-            self._supersede_handoffs(step.subject.id)
-        elif step.error and step.target != "prepared":
-            self._outbox.put_aside(request.input, step.error)
-
-    def _advance(self, request: Request, result: IntentResult) -> None:
-        self.last, self._carried = result, carry(request, result)
-        # A goal that was completed while this turn ran is still in its result.
-        self._done = [goal_id for goal_id in self._done if result.find(goal_id)]
-
-    def _supersede_handoffs(self, newer_id: str | None) -> None:
-        for handoff in list(self._handoffs):
-            handoff.end("supersede", endings.superseded(newer_id))
-        self._handoffs.clear()
+    async def _io(self, work: Callable[[], _T], size: int = 0) -> _T:
+        return await run_by_size(work, size, blocks=self.stored.blocks)
 
 
-def _read_alone(intent: Intent, input: str, defaults: JsonObject, options: Mapping[str, object]) -> Request:
-    """A message with its own options, before any state is added."""
-    for key in ("baseline", "done"):
-        if key in options:
-            raise error_at("INPUT_INVALID", "input", f"/{key}", "is kept by the conversation; leave it out")
-    given = {key: value for key, value in wire_arguments(input, options).items() if value is not None}
-    return intent.read({**defaults, **given})
+def agenda_of(intent: Intent, record: ConversationRecord) -> list[AgendaEntry]:
+    if not (record.last and record.state):
+        return []
+    fields: Any = options_at(intent, record, 0).get("fields")
+    return intent.recognizer.agenda(record.state, fields, record.unread, record.last.input)
+
+
+def read_ids(key: str, ids: object) -> list[str]:
+    if isinstance(ids, list | tuple):
+        items = list(cast(Sequence[object], ids))
+        if all(isinstance(each, str) and not has_surrogate(each) for each in items):
+            return cast(list[str], items)
+    raise error_at("INPUT_INVALID", "input", f"/{key}", "should be an array of ids")

@@ -1,26 +1,28 @@
 """One configured recogniser, and the way into both modes. It keeps no history between calls."""
 
 import time
-from collections.abc import Mapping
-from threading import Lock, RLock
-from typing import Self, Unpack
+from collections.abc import Callable, Mapping
+from threading import Lock
+from typing import Any, Self, Unpack
 from weakref import WeakSet
 
 import anyio.lowlevel
 
 from ..contract.config import IntentConfig, IntentSettings, read_config
 from ..contract.errors import IntentError
-from ..contract.ids import NewId, random_id, secret_id
+from ..contract.ids import NewId, random_id
 from ..contract.request import Request, RequestOptions, wire_arguments
 from ..contract.result import IntentResult
+from ..contract.snapshot import Goal
 from ..recognition.recognizer import Recognizer
-from . import endings
-from .handoff import Handoff, HandoffRecord
-from .machine import Clock, Life, OnTransition
-from .parse import Parse
-from .slots import Slots
-from .tables import HANDOFF, PARSE
-from .threads import run_blocking
+from . import errors
+from .fair_queue import FairQueue
+from .handoff import Handoff, HandoffRecord, Keeper, LocalKeeper
+from .machine import Clock, Life, OnTransition, tell
+from .parse import Parse, ParseOptions
+from .submission import Base
+from .tables import PARSE
+from .threads import reset_after_fork, run_blocking
 
 
 class Intent:
@@ -33,27 +35,25 @@ class Intent:
         self,
         *,
         on_transition: OnTransition | None = None,
-        clock: Clock = time.monotonic,
+        clock: Clock = time.time,
         new_id: NewId = random_id,
         **settings: Unpack[IntentSettings],
     ) -> None:
         self.config: IntentConfig = read_config(settings)
         self.recognizer = Recognizer(self.config, new_id)
         self.new_id = new_id
-        self._clock = clock
-        self._observers = [on_transition] if on_transition else []
-        self._slots = Slots(self.config.limits.max_concurrent_parses)
-        self._lock = Lock()
+        self.clock = clock
+        self.observers = [on_transition] if on_transition else []
+        self._queue = FairQueue(self.config.limits.max_concurrent_parses)
+        self._disposed = False
         # Weak, so that a handoff which its caller abandons is simply collected.
         self._live: WeakSet[Handoff | Parse] = WeakSet()
-        self._disposed = False
+        self._lock = Lock()
+        reset_after_fork(self)
 
     def prepare(self, input: str, **options: Unpack[RequestOptions]) -> Handoff:
         """Start a recognition for a model of your own. It does no I/O."""
-        request = self.read(wire_arguments(input, options))
-        handoff = self.hand_off(request)
-        handoff.announce(request=request)
-        return handoff
+        return self.hand_off(self.read(wire_arguments(input, options)))
 
     async def parse(self, input: str, **options: Unpack[RequestOptions]) -> IntentResult:
         """Recognise a message with the executor. Cancelling the calling task cancels the model request."""
@@ -63,9 +63,13 @@ class Intent:
         """`parse` for code that is not asynchronous, notebooks included."""
         return run_blocking(self.parse(input, **options))
 
+    def typed(self, goal: Goal) -> Any:
+        """A goal's values as its action's own type. It never fails on a ready goal, and is None with no action."""
+        return self.recognizer.compiled.typed(goal)
+
     def observe(self, callback: OnTransition) -> None:
-        """Add an `on_transition` callback. It runs inside the transition, so it should be quick."""
-        self._observers.append(callback)
+        """Add an `on_transition` callback. It runs after each step is committed, and the caller waits for it."""
+        self.observers.append(callback)
 
     def close(self) -> None:
         """`dispose` for code that is not asynchronous."""
@@ -86,50 +90,46 @@ class Intent:
     async def __aexit__(self, *_: object) -> None:
         await self.dispose()
 
-    # The steps that `prepare` and `parse` are made of. Sessions and conversations use them one by one.
+    # The steps that `prepare` and `parse` are made of. Servers and conversations use them one by one.
 
     def read(self, arguments: Mapping[str, object]) -> Request:
         """Check a request, given under its wire names, against this instance."""
-        if self._disposed:
-            raise endings.disposed()
+        self.require_open()
         return self.recognizer.read(arguments)
 
     def hand_off(
-        self,
-        request: Request,
-        *,
-        keeper: OnTransition | None = None,
-        lock: "RLock | None" = None,
-        session_id: str | None = None,
-        previous: str | None = None,
+        self, request: Request, load_base: Callable[[], Base] = Base, session_id: str | None = None
     ) -> Handoff:
-        """A handoff that is yet to be announced. `keeper` sees its steps too, under the `lock` that it shares."""
-        record = HandoffRecord(
-            id=secret_id("h"),
-            state=HANDOFF.initial,
-            born=self._clock(),
-            request=request.to_json().encode(),
-            token=secret_id("t"),
-            session_id=session_id,
-            previous=previous,
-        )
-        observers = [*self._observers, keeper] if keeper else self._observers
-        handoff = Handoff(record, self.recognizer, self._clock, observers, lock or RLock())
+        """Open a handoff that the caller holds, for a request that `read` has checked."""
+        record = HandoffRecord.new(request, self.clock()).changed(session_id=session_id)
+        handoff = self.handle(record, LocalKeeper(record, load_base))
         self._adopt(handoff)
+        tell(self.observers, [handoff.transition(request=request)])
         return handoff
 
-    async def run(self, request: Request, *, session_id: str | None = None) -> IntentResult:
+    def handle(self, record: HandoffRecord, keeper: Keeper) -> Handoff:
+        """A handle on one of this instance's handoffs, wherever its record is kept."""
+        return Handoff(record, keeper, self.recognizer, self.clock, self.observers)
+
+    async def run(self, request: Request, options: ParseOptions | None = None) -> IntentResult:
         """Parse a request that `read` has checked."""
         if self.config.executor is None:
             message = "parse needs a model. Give Intent an executor, or use prepare with a model of your own."
             raise IntentError("EXECUTOR_NOT_CONFIGURED", message, "config")
-        life = Life(self.new_id("p"), PARSE.initial, self._clock())
-        parse = Parse(life, self.recognizer, self._clock, self._observers, session_id)
+        life = Life.begin(PARSE, self.new_id("p"), self.clock())
+        parse = Parse(life, request, self.recognizer, self.clock, self.observers, options or ParseOptions())
         self._adopt(parse)
-        return await parse.run(request, self.config.executor, self._slots)
+        return await parse.run(self.config.executor, self._queue)
 
-    def _adopt(self, work: Handoff | Parse) -> None:
+    def require_open(self) -> None:
+        if self._disposed:
+            raise errors.disposed()
+
+    def reset(self) -> None:
+        """In a forked child, the lock may be held by a thread that is not there."""
+        self._lock = Lock()
+
+    def _adopt(self, recognition: Handoff | Parse) -> None:
         with self._lock:
-            if self._disposed:
-                raise endings.disposed()
-            self._live.add(work)
+            self.require_open()
+            self._live.add(recognition)

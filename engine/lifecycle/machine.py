@@ -1,27 +1,89 @@
-"""Runs the tables. `Stateful.fire` is the only place where a state changes, so observers miss nothing.
+"""Runs the tables. `decide` is the only place where a next state is chosen.
+
+A step has four parts, always in this order: load the object's record, let the table decide, commit the new record, and
+tell the observers. No lock is held while they are told, so an observer sees what was committed and may call back in.
 
 Each table has one `transitions.Machine` that all its objects share: one per object would cost more than a recognition.
 """
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import ClassVar, TypedDict, Unpack
+from typing import Any, ClassVar, TypedDict, Unpack, cast
 
-from transitions import Machine, MachineError
+import transitions
 
 from ..contract.errors import IntentError
 from ..contract.request import Request
 from ..contract.result import IntentResult
-from .tables import TABLES, Table
+from .tables import Row, Table
 
 MAX_HISTORY = 32
 
 Clock = Callable[[], float]
-"""Seconds that never run backwards."""
+"""Seconds since the epoch, so that a time means the same in every process."""
 
 _log = logging.getLogger("intent_runtime")
+
+
+class _Decision:
+    """The model that `transitions` works on. It lives for one trigger, so a decision changes nothing by itself."""
+
+    def __init__(self, state: str, facts: object) -> None:
+        self.state = state
+        self.row: Row | None = None
+        self._facts = facts
+
+    def __getattr__(self, guard: str) -> object:
+        return getattr(self._facts, guard)
+
+
+class _State(transitions.State):
+    """It has no callbacks, and so leaves out the lines that `transitions` would log about them at INFO."""
+
+    def enter(self, event_data: transitions.EventData) -> None: ...
+    def exit(self, event_data: transitions.EventData) -> None: ...
+
+
+class _Edge(transitions.Transition):
+    """One row of a table. Its guard is its condition."""
+
+    def __init__(self, *arguments: Any, row: Row, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._row = row
+
+    def execute(self, event_data: transitions.EventData) -> bool:
+        if taken := super().execute(event_data):
+            cast(_Decision, event_data.model).row = self._row
+        return taken
+
+
+class _Machine(transitions.Machine):
+    state_cls = _State
+    transition_cls = _Edge
+
+
+@cache
+def _machine(table: Table) -> _Machine:
+    # auto_transitions would add a `to_<state>` trigger that bypasses the table.
+    machine = _Machine(model=None, states=table.states, initial=table.initial, auto_transitions=False)
+    for row in table.rows:
+        fact = row.guard.removeprefix("not ")
+        guard: dict[str, Any] = {("conditions" if fact == row.guard else "unless"): fact} if fact else {}
+        for trigger in row.triggers:
+            machine.add_transition(trigger, row.source, row.target, row=row, **guard)
+    return machine
+
+
+def decide(table: Table, state: str, trigger: str, facts: object = None) -> Row | None:
+    """The row that `trigger` takes from `state`, or None if it has no effect there. Guards read `facts` by name."""
+    decision = _Decision(state, facts)
+    try:
+        _machine(table).events[trigger].trigger(decision)
+    except transitions.MachineError:
+        return None
+    return decision.row
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +96,27 @@ class Step:
     time: float
     reason: str
     """An error's code, or empty. Never the user's text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Life:
+    """What every stateful object has: an id, a time of birth, and its latest steps, of which the last is its state."""
+
+    id: str
+    born: float
+    history: tuple[Step, ...]
+
+    @classmethod
+    def begin(cls, table: Table, id: str, now: float) -> "Life":
+        return cls(id, now, (Step(table.birth, None, table.initial, now, ""),))
+
+    @property
+    def state(self) -> str:
+        return self.history[-1].target
+
+    def after(self, row: Row, now: float, error: IntentError | None = None) -> "Life":
+        step = Step(row.event, row.source, row.target, now, error.code if error else "")
+        return Life(self.id, self.born, (*self.history, step)[-MAX_HISTORY:])
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,40 +135,25 @@ class Transition(Step):
 
 
 class Carried(TypedDict, total=False):
-    request: Request
+    request: Request | None
     candidate: str | None
-    result: IntentResult
-    error: IntentError
+    result: IntentResult | None
+    error: IntentError | None
 
 
 OnTransition = Callable[[Transition], object]
 
 
-@dataclass(slots=True)
-class Life:
-    """The plain data behind a stateful object."""
-
-    id: str
-    state: str
-    born: float
-    history: list[Step] = field(default_factory=list[Step])
-
-
-@cache
-def _machine(name: str) -> Machine:
-    table = next(table for table in TABLES if table.name == name)
-    rows = [[row.event, row.source, row.target] for row in table.rows]
-    # auto_transitions would add a `to_<state>` event that bypasses the table.
-    return Machine(model=None, states=table.states, initial=table.initial, transitions=rows, auto_transitions=False)
-
-
 class Stateful:
+    """An object of one of the machines. Reading any of its properties changes nothing."""
+
     table: ClassVar[Table]
 
-    def __init__(self, life: Life, clock: Clock, observers: Sequence[OnTransition]) -> None:
+    def __init__(self, life: Life, clock: Clock, session_id: str | None = None) -> None:
+        self.session_id = session_id
+        """The session or conversation that it belongs to, for logs and traces."""
         self._life = life
         self._clock = clock
-        self._observers = observers
 
     @property
     def id(self) -> str:
@@ -103,30 +171,19 @@ class Stateful:
     @property
     def age(self) -> float:
         """Seconds since the object was created."""
-        return self._clock() - self._life.born
+        return max(self._clock() - self._life.born, 0)
 
-    def announce(self, **carried: Unpack[Carried]) -> None:
-        """Record the step that created the object."""
-        self._record(self.table.birth, None, carried)
+    def transition(self, life: Life | None = None, **carried: Unpack[Carried]) -> Transition:
+        """The last step of `life`, by default the object's own, for the observers."""
+        step = (life or self._life).history[-1]
+        return Transition(step.event, step.source, step.target, step.time, step.reason, self, **carried)
 
-    def fire(self, event: str, **carried: Unpack[Carried]) -> None:
-        source = self._life.state
-        try:
-            _machine(self.table.name).events[event].trigger(self._life)
-        except (KeyError, MachineError):
-            message = f"A {self.table.name} that is {source} cannot take the event {event}."
-            raise IntentError("INTERNAL_PROCESSING_FAILED", message, "validation") from None
-        self._record(event, source, carried)
 
-    def _record(self, event: str, source: str | None, carried: Carried) -> None:
-        reason = carried["error"].code if "error" in carried else ""
-        step = (event, source, self._life.state, self._clock(), reason)
-        self._life.history.append(Step(*step))
-        del self._life.history[:-MAX_HISTORY]
-        transition = Transition(*step, self, **carried)
-        for observer in self._observers:
+def tell(observers: Sequence[OnTransition], steps: Iterable[Transition]) -> None:
+    for step in steps:
+        for observer in observers:
             try:
-                observer(transition)
+                observer(step)
             except Exception:
-                # The state has already changed, and the caller must still get its answer.
+                # The step is already committed, and the caller must still get its answer.
                 _log.exception("An on_transition callback failed.")

@@ -1,36 +1,97 @@
-"""Who is admitted and who is reclaimed. A live session is never evicted for a newcomer.
+"""Which clients are connected. Transports only report events here, and act on the outcome.
 
-Transports only report events here and act on the outcome.
+A session holds nothing but its slot: handoffs and conversations are in the store, and outlive it. So a full server can
+give a newcomer the slot of the session that has been idle longest, and nothing is lost.
 """
 
-import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from threading import RLock
+from functools import partial
+from threading import Lock
 
 from cachetools import TTLCache
 
 from ..contract.config import MIB
 from ..contract.errors import ErrorDetails, IntentError
 from ..contract.ids import NewId, random_id
-from .machine import Clock, Life, OnTransition
-from .session import Session
-from .shelf import Memory
+from .machine import Clock, Life, OnTransition, Stateful, decide, tell
 from .tables import SESSION
 
-# The share of the memory that the session which holds most may fill. The rest keeps the others working.
-_GREEDY_SHARE = 7 / 8
+RETRY_SECONDS = 60
+"""How long a client that found no slot is told to wait."""
 
 
 @dataclass(frozen=True)
 class SessionLimits:
     max_sessions: int = 128
     ttl_seconds: float = 1800
+    """How long a session, or a handoff, may be idle."""
     handoffs_per_session: int = 32
-    """How many may be open, and how many finished ones are kept."""
+    """How many may be open for a session, or for an owner that `identify` names."""
     handoffs_in_pool: int = 4096
+    """The same for any other caller, behind which there may be many people."""
     max_bytes: int = 256 * MIB
+
+
+class Session(Stateful):
+    table = SESSION
+
+    def __init__(
+        self, life: Life, sessions: "Sessions", *, connected: bool, on_end: Callable[["Session"], object] | None
+    ) -> None:
+        super().__init__(life, sessions.clock)
+        self.connected = connected
+        """Whether the client is there for as long as the session is open, as on stdio. Then it is never idle."""
+        self.on_end = on_end
+        self.calls = self.streams = 0
+        self.last_active = life.born
+        self._sessions = sessions
+
+    @property
+    def busy(self) -> bool:
+        return self.connected or self.calls > 0
+
+    @property
+    def in_use(self) -> bool:
+        return self.busy or self.streams > 0
+
+    @contextmanager
+    def call(self) -> Generator[None]:
+        """Wraps each request. The session is not idle until it ends. Raises if the session is over."""
+        with self._sessions.change():
+            if not self._sessions.fire(self, "request"):
+                raise IntentError("HOST_REQUEST_NOT_FOUND", "This session has ended. Connect again.", "transport")
+            self.calls += 1
+        try:
+            yield
+        finally:
+            with self._sessions.change():
+                self._sessions.renew(self)
+                self.calls -= 1
+
+    @contextmanager
+    def stream(self) -> Generator[None]:
+        """Wraps an open event stream, which is no activity but shows that the client is still there."""
+        with self._sessions.change():
+            self.streams += 1
+        try:
+            yield
+        finally:
+            with self._sessions.change():
+                self.streams -= 1
+
+    def close(self) -> None:
+        """The client has left."""
+        with self._sessions.change():
+            self._sessions.fire(self, "leave")
+
+    def take(self, trigger: str) -> bool:
+        """Let the table decide. Only `Sessions.fire` calls this, under the lock."""
+        if row := decide(self.table, self.state, trigger, self):
+            self._life = self._life.after(row, self._clock())
+        return row is not None
 
 
 class Sessions:
@@ -38,122 +99,90 @@ class Sessions:
         self,
         limits: SessionLimits | None = None,
         *,
-        clock: Clock = time.monotonic,
+        clock: Clock = time.time,
         new_id: NewId = random_id,
         on_transition: OnTransition | None = None,
     ) -> None:
         self.limits = limits or SessionLimits()
-        self.ttl = self.limits.ttl_seconds
         self.clock = clock
-        self.lock = RLock()
-        self.memory = Memory()
+        self.observers = [on_transition] if on_transition else []
         self._new_id = new_id
-        self._observers = [on_transition] if on_transition else []
-        # The cache's time moves only in `advance`, so it can never drop a session where we would not see it.
+        self._lock = Lock()
+        self._after_unlock: list[Callable[[], object]] = []
+        # The cache's time moves only in `change`, so it can never drop a session where we would not see it.
         self._now = clock()
-        self._cache = TTLCache[str, Session, float](math.inf, self.ttl, timer=lambda: self._now)
-        self._pool: Session | None = None
+        self._cache = TTLCache[str, Session, float](
+            self.limits.max_sessions, self.limits.ttl_seconds, timer=lambda: self._now
+        )
 
     @property
     def count(self) -> int:
         """How many sessions hold a slot."""
-        with self.lock:
-            self.advance()
+        with self._lock:
             return len(self._cache)
+
+    def open(self, *, connected: bool = False, on_end: Callable[[Session], object] | None = None) -> Session:
+        """Admit a client, or raise `RESOURCE_LIMIT`. `on_end` is called once, from any thread, at its end."""
+        with self.change():
+            if len(self._cache) >= self.limits.max_sessions:
+                self._free_a_slot()
+            life = Life.begin(SESSION, self._new_id("s"), self._now)
+            session = self._cache[life.id] = Session(life, self, connected=connected, on_end=on_end)
+            self._after_unlock.append(partial(tell, self.observers, [session.transition()]))
+            return session
 
     @property
     def pool(self) -> Session:
-        """Where clients with no session keep their handoffs. It takes no slot, and each handoff idles on its own."""
-        with self.lock:
-            if self._pool is None:
-                self._pool = self._create(self.limits.handoffs_in_pool, connected=True)
-            return self._pool
-
-    def open(self, *, connected: bool = False, on_end: Callable[[Session], object] | None = None) -> Session:
-        """Admit a client, or raise `RESOURCE_LIMIT`. A `connected` one is never idle.
-
-        `on_end` is called once, under the lock and from any thread, when the session closes or is reclaimed.
-        """
-        with self.lock:
-            if self.count >= self.limits.max_sessions:
-                self._evict_deserted()
-            session = self._create(self.limits.handoffs_per_session, connected=connected, on_end=on_end)
-            self._cache[session.id] = session
-            return session
+        return Session(Life.begin(SESSION, "", 0), Sessions(), connected=True, on_end=None)
 
     def sweep(self) -> None:
-        """End whatever has run out of time. Call it now and then, so that memory is freed with no request coming."""
-        with self.lock:
-            self.advance()
-            for session in self._all():
-                session.shelf.check_deadlines()
+        """Reclaim the idle sessions. Call it now and then, so that they end with no request coming."""
+        with self.change():
+            pass
 
     def stop(self) -> None:
         """The server stops: close every session."""
-        with self.lock:
-            for session in self._all():
-                session.end("stop")
+        with self.change():
+            for session in list(self._cache.values()):
+                self.fire(session, "stop")
 
-    # What sessions call, holding the lock.
+    # What a `Session` calls.
 
-    def advance(self) -> None:
-        self._now = self.clock()
-        for _, session in self._cache.expire():
-            if session.busy:
-                self._cache[session.id] = session
-            else:
-                session.end("reclaim")
-        if self._pool:
-            self._pool.shelf.reclaim_open(self.ttl)
-            self._pool.shelf.reclaim_finished(self.ttl)
+    @contextmanager
+    def change(self) -> Generator[None]:
+        """Holds the lock, after reclaiming what is overdue. Observers hear of the steps once it is released."""
+        due: list[Callable[[], object]] = []
+        try:
+            with self._lock:
+                self._after_unlock = due
+                self._now = max(self._now, self.clock())
+                for _, session in self._cache.expire():
+                    if not self.fire(session, "reclaim"):
+                        self._cache[session.id] = session
+                yield
+        finally:
+            for callback in due:
+                callback()
+
+    def fire(self, session: Session, trigger: str) -> bool:
+        """Says whether the session took a step."""
+        if not session.take(trigger):
+            return False
+        self._after_unlock.append(partial(tell, self.observers, [session.transition()]))
+        if SESSION.is_final(session.state):
+            self._cache.pop(session.id, None)
+            if session.on_end:
+                self._after_unlock.append(partial(session.on_end, session))
+        return True
 
     def renew(self, session: Session) -> None:
-        self.advance()
         if session.id in self._cache:
-            self._cache[session.id] = session
+            self._cache[session.id], session.last_active = session, self._now
 
-    def release(self, session: Session) -> None:
-        self._cache.pop(session.id, None)
-        if session is self._pool:
-            self._pool = None
-
-    def make_room(self, session: Session, size: int) -> None:
-        """Make room for `size` more bytes in `session`, or raise `RESOURCE_LIMIT`."""
-        total, most = self._shed(size), self.limits.max_bytes
-        if total <= most * _GREEDY_SHARE:
-            return
-        if total > most or all(other.shelf.size <= session.shelf.size + size for other in self._all()):
-            message = "The server's memory for handoffs is full. Accept or cancel open ones, then try again."
-            details = ErrorDetails(limit="maxHandoffBytes", allowed=most, observed=total, unit="bytes")
+    def _free_a_slot(self) -> None:
+        idlest_first = sorted(self._cache.values(), key=lambda session: session.last_active)
+        if not any(self.fire(session, "evict") for session in idlest_first):
+            allowed = self.limits.max_sessions
+            message = f"All {allowed} sessions are in use. Try again later, or raise --max-sessions."
+            details = ErrorDetails(limit="maxSessions", allowed=allowed, unit="calls")
             raise IntentError("RESOURCE_LIMIT", message, "transport", details, retryable=True)
-
-    def trim(self, session: Session) -> None:
-        """Get back under the cap after a result has been stored in `session`."""
-        self._shed(0)
-        while self.memory.total > self.limits.max_bytes and session.shelf.forget_oldest():
-            pass
-
-    def _shed(self, needed: int) -> int:
-        """Drop finished handoffs of whoever holds most while memory is short. Returns the bytes then needed in all."""
-        while (total := self.memory.total + needed) > self.limits.max_bytes * _GREEDY_SHARE:
-            if not max(self._all(), key=lambda session: session.shelf.size).shelf.forget_oldest():
-                break
-        return total
-
-    def _all(self) -> list[Session]:
-        return [*self._cache.values(), *([self._pool] if self._pool else [])]
-
-    def _create(self, capacity: int, *, connected: bool, on_end: Callable[[Session], object] | None = None) -> Session:
-        life = Life(self._new_id("s"), SESSION.initial, self.clock())
-        session = Session(life, self, self._observers, capacity=capacity, connected=connected, on_end=on_end)
-        session.announce()
-        return session
-
-    def _evict_deserted(self) -> None:
-        if deserted := next((session for session in self._cache.values() if session.deserted), None):
-            deserted.close()
-            return
-        allowed = self.limits.max_sessions
-        message = f"All {allowed} sessions are in use. Try again later, or raise --max-sessions."
-        details = ErrorDetails(limit="maxSessions", allowed=allowed, unit="calls")
-        raise IntentError("RESOURCE_LIMIT", message, "transport", details, retryable=True)

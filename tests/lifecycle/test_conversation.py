@@ -1,13 +1,15 @@
 import asyncio
 import json
 import runpy
+from functools import partial
 from pathlib import Path
 
 import anyio
 import pytest
-from helpers import DISCOUNT, STATEMENT, error_of, goal, request_for, value
+from helpers import DISCOUNT, STATEMENT, Clock, error_of, goal, request_for, value
 
 from intent_runtime import Conversation, Intent, IntentError, ModelReply, ScriptedExecutor
+from intent_runtime.engine.lifecycle.turns import ConversationBase
 
 pytestmark = pytest.mark.anyio
 BUSY = IntentError("MODEL_RATE_LIMITED", "Slow down.", "model")
@@ -20,7 +22,9 @@ def scripted(*replies, **options):
 
 
 def context_of(chat):
-    return chat.prepare("next").task.input.get("context", {})
+    handoff = chat.prepare("next")
+    handoff.cancel()
+    return handoff.task.input.get("context", {})
 
 
 def asked(executor):
@@ -45,7 +49,8 @@ def test_a_prohibition_stands_and_nothing_grows_over_200_turns():
         entry = {"id": first.turn.intent_ids[0], "values": values}
         handoff.accept({"kind": "amendment", "goals": [entry], "facts": values})
         sizes.append((len(handoff.task.input_text), len(chat.save())))
-    assert len(set(sizes[20:])) == 1
+    assert len({task for task, _ in sizes[20:]}) == 1
+    assert sizes[-1][1] - sizes[20][1] < 50, "Only its counters and times have more digits."
     assert chat.effective.intents[0].constraints == first.effective.intents[0].constraints
 
 
@@ -97,6 +102,7 @@ def test_of_two_handoffs_the_first_accepted_wins():
     quick.accept(request_for("Pay"))
     assert error_of(slow.accept, request_for("Ship")).details.newer_request_id == quick.id
     assert ([each.goal for each in chat.effective.walk()], chat.set_aside[0].input) == (["Pay"], "Ship")
+    assert (chat.ready(), [each.text for each in chat.last.unread]) == ([], ["Ship"])
 
 
 def test_a_completed_goal_leaves_also_when_a_turn_is_under_way():
@@ -173,11 +179,97 @@ async def test_a_cancelled_message_is_set_aside():
     assert ((await chat.send("second")).input, chat.set_aside[0].error.code) == ("second", "REQUEST_ABORTED")
 
 
+async def test_no_goal_is_ready_until_a_failed_message_is_resent_answered_or_dismissed():
+    chat, executor = scripted(request_for("Ship"), "{", "{", "{", STATEMENT, STATEMENT)
+    await chat.send("Ship")
+    for text in ("Wait", "Hold on", "Stop"):
+        await fails(chat, text)
+    _, answered, dismissed = chat.unread
+    assert (chat.ready(), (await chat.send("Thanks")).ready(), chat.last.next_question) == ([], [], chat.next_question)
+    assert [each.text for each in (await chat.send("Wait")).unread] == ["Hold on", "Stop"]
+    chat.dismiss(dismissed.id)
+    executor.replies.append({"kind": "answer", "decisions": [{"op": "resolve", "id": answered.id, "quote": "Nothing"}]})
+    result = await chat.send("Nothing")
+    assert (len(result.ready()), sorted(each.text for each in result.turn.retired)) == (1, ["Hold on", "Stop"])
+    assert (chat.unread, chat.ready()) == ([], result.ready())
+
+
+async def test_a_waiting_message_becomes_unread_when_it_is_skipped():
+    chat, _ = scripted(BUSY, BUSY)
+    await fails(chat, "Wait")
+    chat.skip()
+    handoff = chat.prepare("Ship")
+    await fails(chat, "Stop")
+    assert [each.text for each in handoff.accept(request_for("Ship")).unread] == ["Wait", "Stop"]
+    assert chat.pending == ["Stop"]
+
+
+async def test_a_waiting_message_that_a_later_handoff_overtakes_is_unread():
+    chat, _ = scripted(BUSY)
+    await fails(chat, "Wait")
+    link, request = chat.stored.update(partial(chat.begin, {"input": "Ship"}))
+    chat.intent.hand_off(request, partial(ConversationBase, chat.stored, link)).accept(request_for("Ship"))
+    assert (chat.pending, [each.text for each in chat.unread]) == ([], ["Wait"])
+
+
+async def test_a_resend_uses_its_own_options():
+    chat, executor = scripted(BUSY, STATEMENT)
+    await fails(chat, "Ship", context={"try": 1})
+    await chat.send("Ship", context={"try": 2})
+    assert executor.tasks[1].input["context"] == {"try": 2}
+
+
+def test_options_are_kept_and_the_time_moves_on():
+    clock = Clock()
+    chat = Conversation(Intent(schema=DISCOUNT, clock=clock))
+    assert chat.prepare("a").request.fields == "all"
+    chat.prepare("a", fields=["isVip"], reference_time="2026-03-01T23:00:00-05:00", context={"x": 1}).accept(STATEMENT)
+    clock.now += 7200
+    request = Conversation.load(chat.intent, chat.save()).prepare("b").request
+    assert (request.fields, request.reference_time, "x" in request.context) == (
+        ["isVip"],
+        "2026-03-02T01:00:00-05:00",
+        False,
+    )
+
+
+async def test_a_save_inside_an_accept_callback_holds_that_turn():
+    chat, _ = scripted(request_for("Ship"))
+    saves = []
+    chat.intent.observe(lambda step: step.event == "accept" and saves.append(chat.save()))
+    await chat.send("Ship")
+    chat.prepare("Pay").accept(request_for("Pay"))
+    loaded = [Conversation.load(chat.intent, each) for each in saves]
+    assert [(each.last.input, each.pending, each.unread) for each in loaded] == [("Ship", [], []), ("Pay", [], [])]
+
+
+def test_a_question_dismissed_while_a_turn_is_under_way_stays_dismissed():
+    chat, _ = scripted()
+    issues = [{"code": "CONTEXT_INCOMPLETE", "message": text} for text in ("Who?", "When?", "Where?")]
+    chat.prepare("hm").accept({"kind": "unclear", "issues": issues})
+    handoff = chat.prepare("Mei")
+    chat.dismiss("q2")
+    handoff.accept({"kind": "answer", "decisions": [{"op": "resolve", "id": "q1", "quote": "Mei"}]})
+    assert chat.effective.unresolved == ["Where?"]
+
+
 @pytest.mark.parametrize("as_saved", [bytes, lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")])
 def test_a_conversation_saved_in_version_1_opens_whole(as_saved):
     chat = Conversation.load(Intent(schema=DISCOUNT), as_saved(SAVED.read_bytes()))
-    assert json.loads(chat.save()) == json.loads(SAVED.read_bytes())
+    old, chat = json.loads(SAVED.read_bytes()), Conversation.load(chat.intent, chat.save())
+    new = json.loads(chat.save())
+    assert new["last"] == old["last"] | {"agenda": []}
+    assert [new[key] for key in ("id", "carried", "done", "setAside")] == [
+        old[key] for key in ("id", "carried", "done", "setAside")
+    ]
+    assert (new["options"], [each["text"] for each in new["replies"]]) == (old["defaults"], old["replies"])
     assert ([each.text for each in chat.effective.constraints], chat.pending) == (["永远不要退款"], ["优惠改为5"])
+    assert {"input": "优惠改为5", **new["messages"][0]["options"]} == old["pending"][0]["request"]
+
+
+def test_a_message_that_version_1_set_aside_after_a_failure_is_unread():
+    saved = SAVED.read_text(encoding="utf-8").replace("REQUEST_ABORTED", "MODEL_OUTPUT_INVALID")
+    assert [each.text for each in Conversation.load(Intent(schema=DISCOUNT), saved).unread] == ["嗯", "优惠改为5"]
 
 
 @pytest.mark.parametrize(
@@ -186,7 +278,7 @@ def test_a_conversation_saved_in_version_1_opens_whole(as_saved):
         (lambda text: text[:-40], "not JSON"),
         (lambda text: text.encode("gbk"), "not UTF-8"),
         (lambda text: "[]", "should be an object"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version should be 1"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "it has version 3"),
         (lambda text: text.replace('"done": [', '"done": ["gone",'), "done names a goal"),
         (lambda text: text.replace('"prohibition"', '"ban"'), "last/effective/constraints/0/kind"),
     ],

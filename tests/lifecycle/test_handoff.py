@@ -1,14 +1,11 @@
 import gc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from threading import RLock
 
 import pytest
 from helpers import STATEMENT, Clock, error_of, request_for
-from pydantic import TypeAdapter
 
-from intent_runtime import Handoff, Intent, IntentError
-from intent_runtime.engine.lifecycle.handoff import HandoffRecord
+from intent_runtime import Intent, IntentError
 from intent_runtime.engine.lifecycle.machine import MAX_HISTORY
 
 GOOD = request_for("Track it")
@@ -79,7 +76,8 @@ def test_the_deadline_runs_from_prepare_and_spares_what_was_accepted():
     early, late = intent.prepare("Track it"), intent.prepare("Track it")
     result = early.accept(GOOD)
     clock.now += 0.5
-    assert (late.state, error_of(late.accept, GOOD).code, early.accept(GOOD)) == ("expired", "MODEL_TIMEOUT", result)
+    assert (late.state, len(late.history)) == ("prepared", 1), "Reading the state changes nothing."
+    assert (error_of(late.accept, GOOD).code, late.state, early.accept(GOOD)) == ("MODEL_TIMEOUT", "expired", result)
 
 
 @pytest.mark.anyio
@@ -107,25 +105,28 @@ def test_an_internal_fault_ends_the_handoff_without_showing_its_text():
     assert "Track" not in error.message
 
 
-def test_an_event_that_the_table_lacks_is_a_typed_error():
+def test_a_trigger_with_no_row_changes_nothing():
     handoff = Intent().prepare("Track it")
-    assert {error_of(handoff.fire, event).code for event in ("replay", "to_accepted")} == {"INTERNAL_PROCESSING_FAILED"}
-    assert handoff.state == "prepared"
+    handoff.accept(GOOD)
+    assert ([handoff.fire(trigger) for trigger in ("sweep", "evict", "dispose")], handoff.state) == (
+        [None] * 3,
+        "accepted",
+    )
+
+
+def test_an_observer_sees_the_committed_step_and_may_take_the_next():
+    seen = []
+
+    def observe(step):
+        seen.append((step.event, step.subject.state))
+        if step.event == "reject":
+            step.subject.cancel()
+
+    error_of(Intent(on_transition=observe).prepare("Track it").accept, "{")
+    assert seen == [("prepare", "prepared"), ("reject", "prepared"), ("cancel", "cancelled")]
 
 
 @pytest.mark.observer_fails
 def test_a_failing_observer_costs_no_result(caplog):
     assert Intent(on_transition=lambda step: 1 / 0).prepare("Track it").accept(GOOD).status == "complete"
     assert "ZeroDivisionError" in caplog.text
-
-
-def test_a_handoff_goes_on_from_its_record_as_json():
-    clock = Clock()
-    handoff = Intent(clock=clock).prepare("Track it")
-    error_of(handoff.accept, "{")
-    records = TypeAdapter(HandoffRecord)
-    elsewhere = Handoff(
-        records.validate_json(records.dump_json(handoff.record)), Intent().recognizer, clock, [], RLock()
-    )
-    assert elsewhere.accept(GOOD).input == "Track it"
-    assert [each.event for each in elsewhere.history] == ["prepare", "reject", "accept"]

@@ -1,13 +1,15 @@
 import asyncio
+import os
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import anyio
 import pytest
-from helpers import STATEMENT, error_of, request_for
+from helpers import STATEMENT, Clock, error_of, request_for
 
 from intent_runtime import Intent, IntentError, ModelReply, ScriptedExecutor
-from intent_runtime.engine.lifecycle.parse import MAX_WAITING
+from intent_runtime.engine.lifecycle.parse import MAX_WAITING, ParseOptions
 
 pytestmark = pytest.mark.anyio
 GOOD = request_for("Track it")
@@ -149,3 +151,65 @@ def test_the_slots_hold_across_threads_and_their_loops():
         results = list(pool.map(lambda number: anyio.run(intent.parse, str(number)), range(32)))
     assert [int(result.input) for result in results] == list(range(32))
     assert most[0] <= 2
+
+
+async def test_callers_take_turns_at_the_model():
+    model = Held()
+    intent = Intent(executor=model, limits={"maxConcurrentParses": 1})
+    async with anyio.create_task_group() as group:
+        for caller in ["flood"] * (MAX_WAITING + 1) + ["modest"]:
+            group.start_soon(intent.run, intent.read({"input": caller}), ParseOptions(caller=caller))
+        await model.asked.wait()
+        model.release.set()
+        while "modest" not in model.calls:
+            await anyio.sleep(0)
+        group.cancel_scope.cancel()
+    assert model.calls[:3] == ["flood", "flood", "modest"]
+
+
+async def test_the_table_decides_what_becomes_of_a_reply():
+    intent, events = observed(ScriptedExecutor(["{", "{", " " * 2_000_000]))
+    assert [(await failure(intent.parse("x"))).code for _ in range(2)] == ["MODEL_OUTPUT_INVALID", "RESOURCE_LIMIT"]
+    assert events == ["prepare", "start", "reject", "exhaust", "prepare", "start", "fail"]
+
+
+async def test_a_reply_or_a_slot_that_comes_too_late_counts_for_nothing():
+    class Late:
+        async def generate(self, task):
+            await anyio.sleep(0.01)
+            clock.now += 60
+            return REPLY
+
+    clock = Clock()
+    intent, events = observed(Late(), clock=clock, timeout_ms=60_000, limits={"maxConcurrentParses": 1})
+    errors = await asyncio.gather(*(failure(intent.parse("x")) for _ in range(2)))
+    assert ([error.code for error in errors], events.count("start")) == (["MODEL_TIMEOUT"] * 2, 1)
+
+
+async def test_tokens_are_summed_over_the_rounds():
+    usage = {"usage": {"inputTokens": 10, "outputTokens": 2}}
+    replies = [ModelReply.model_validate({"text": text, **usage}) for text in ("{", REPLY.text)]
+    result = await Intent(executor=ScriptedExecutor(replies)).parse("x", output={"diagnostics": True})
+    assert (result.diagnostics.input_tokens, result.diagnostics.output_tokens) == (20, 4)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_parses_although_its_parent_held_every_slot_at_the_fork():
+    class Waiting:
+        async def generate(self, task):
+            if task.input["message"] == "held":
+                asked.set()
+                await anyio.to_thread.run_sync(released.wait)
+            return REPLY
+
+    asked, released = threading.Event(), threading.Event()
+    intent = Intent(executor=Waiting(), limits={"maxConcurrentParses": 1})
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(intent.parse_sync, "held")
+        asked.wait()
+        if not (child := os.fork()):
+            signal.alarm(20)
+            os._exit(0 if intent.parse_sync("x" * 40_000).status == "complete" else 1)
+        released.set()
+    assert os.waitpid(child, 0)[1] == 0

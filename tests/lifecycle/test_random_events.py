@@ -1,24 +1,25 @@
-"""Random events against the real sessions: no illegal transition, no second result and no leaked handoff."""
+"""Random events against two replicas on one store: no illegal transition, no second result and no leaked handoff."""
 
 from collections import Counter, defaultdict
 
 from helpers import Clock, request_for
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, invariant, multiple, precondition, rule
+from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, multiple, rule
+from replicas import Replica
 
-from intent_runtime import Intent, IntentError
-from intent_runtime.engine.lifecycle.sessions import SessionLimits, Sessions
+from intent_runtime import IntentError
+from intent_runtime.engine.lifecycle.memory_store import MemoryStore
+from intent_runtime.engine.lifecycle.sessions import SessionLimits
 
-LIMITS = SessionLimits(max_sessions=3, ttl_seconds=100, handoffs_per_session=3, handoffs_in_pool=4, max_bytes=40_000)
+LIMITS = SessionLimits(ttl_seconds=100, handoffs_per_session=3, handoffs_in_pool=4, max_bytes=30_000)
+REPLICAS = st.sampled_from([0, 1])
+PARTIES = st.sampled_from([{"party": "s1"}, {"party": "s2", "connected": True}, {"party": "peer", "pooled": True}])
 # Written out here, so that a wrong row in the tables is caught too.
 LEGAL = {
-    "handoff": {
-        None: {"prepared"},
-        "prepared": {"prepared", "accepted", "failed", "cancelled", "expired"},
-        "accepted": {"accepted"},
-    },
-    "session": {None: {"open"}, "open": {"open", "closed", "expired"}},
+    None: {"prepared"},
+    "prepared": {"prepared", "accepted", "failed", "cancelled", "expired"},
+    "accepted": {"accepted"},
 }
 
 
@@ -31,104 +32,85 @@ def attempt(function, *arguments, **options):
 
 
 class Server(RuleBasedStateMachine):
-    clients = Bundle("clients")
     tickets = Bundle("tickets")
 
     def __init__(self):
         super().__init__()
         self.clock, self.steps = Clock(), []
-        self.sessions = Sessions(LIMITS, clock=self.clock, on_transition=self.steps.append)
-        self.intents = [
-            Intent(clock=self.clock, on_transition=self.steps.append, timeout_ms=timeout, limits={"maxSubmissions": 2})
-            for timeout in (0, 150_000)
-        ]
-        self.handoffs, self.results = [], defaultdict(set)
+        self.store = MemoryStore(clock=self.clock)
+        self.replicas = [Replica(self.store, self.clock, LIMITS, timeout_ms=150_000) for _ in range(2)]
+        for replica in self.replicas:
+            replica.instances["main"].observe(self.steps.append)
+        self.results = defaultdict(set)
 
-    @initialize(target=clients)
-    def start(self):
-        return multiple(self.sessions.pool, self.sessions.open(connected=True))
+    def client(self, replica, owner="mei", **party):
+        return self.replicas[replica].client(owner=owner, **party)
 
-    @rule(target=clients)
-    def connect(self):
-        return attempt(self.sessions.open) or multiple()
+    @rule(target=tickets, replica=REPLICAS, party=PARTIES)
+    def prepare(self, replica, party):
+        return attempt(self.client(replica, **party).prepare, text="Go") or multiple()
 
-    @rule(target=tickets, session=clients, instance=st.sampled_from([0, 1]))
-    def prepare(self, session, instance):
-        return self.keep(session, instance, attempt(session.prepare, self.intents[instance], {"input": "Go"}))
+    @rule(target=tickets, replica=REPLICAS, party=PARTIES)
+    def prepare_by_name(self, replica, party):
+        return attempt(self.client(replica, **party).named().prepare, {"input": "Go"}) or multiple()
 
-    @rule(target=tickets, ticket=tickets)
-    def finish_and_fork(self, ticket):
-        session, instance, older = ticket
-        self.accept(ticket, request_for("Go"))
-        forks = [attempt(session.prepare, self.intents[instance], {"input": "Go"}, older.id) for _ in range(2)]
-        return multiple(*(self.keep(session, instance, fork) for fork in forks if fork))
+    @rule(target=tickets, ticket=tickets, party=PARTIES)
+    def finish_and_fork(self, ticket, party):
+        self.accept(ticket, 0, request_for("Go"))
+        forks = [attempt(self.client(replica, **party).prepare, ticket, "Go") for replica in (0, 1)]
+        return multiple(*filter(None, forks))
 
-    def keep(self, session, instance, handoff):
-        if handoff is None:
-            return multiple()
-        self.handoffs.append((session, handoff))
-        return session, instance, handoff
+    @rule(ticket=tickets, replica=REPLICAS, candidate=st.sampled_from([request_for("Go"), {"kind": "statement"}, "{"]))
+    def accept(self, ticket, replica, candidate):
+        if result := attempt(self.client(replica).accept, ticket, candidate):
+            self.results[ticket.id].add(result.to_json())
 
-    @rule(ticket=tickets, candidate=st.sampled_from([request_for("Go"), {"kind": "statement"}, "{"]))
-    def accept(self, ticket, candidate):
-        session, _, handoff = ticket
-        if result := attempt(session.accept, handoff.id, handoff.record.token, candidate):
-            self.results[handoff.id].add(result.to_json())
+    @rule(ticket=tickets, replica=REPLICAS)
+    def intrude(self, ticket, replica):
+        steps = len(self.steps)
+        assert attempt(self.client(replica, "eve").accept, ticket) is None
+        assert len(self.steps) == steps
 
-    @rule(ticket=tickets, stranger=clients)
-    def intrude(self, ticket, stranger):
-        session, _, handoff = ticket
-        token = "wrong" if stranger is session else handoff.record.token
-        submissions = handoff.record.submissions
-        assert attempt(stranger.accept, handoff.id, token, request_for("Go")) is None
-        assert handoff.record.submissions == submissions
+    @rule(ticket=tickets, replica=REPLICAS)
+    def cancel(self, ticket, replica):
+        if handoff := attempt(self.client(replica).find, ticket):
+            handoff.cancel()
+            assert handoff.state != "prepared"
 
-    @rule(ticket=tickets)
-    def cancel(self, ticket):
-        if attempt(ticket[0].cancel, ticket[2].id):
-            assert ticket[2].state != "prepared"
-
-    @rule(seconds=st.sampled_from([1, 60, 100]), sweep=st.booleans())
-    def wait(self, seconds, sweep):
+    @rule(seconds=st.sampled_from([1, 60, 100]), replica=REPLICAS)
+    def wait(self, seconds, replica):
         self.clock.now += seconds
-        if sweep:
-            self.sessions.sweep()
-
-    @precondition(lambda self: len(self.handoffs) > 3)
-    @rule(session=clients)
-    def close(self, session):
-        session.close()
-
-    @precondition(lambda self: len(self.handoffs) > 5)
-    @rule()
-    def dispose(self):
-        self.intents[1].close()
+        self.replicas[replica].tickets.sweep()
 
     @invariant()
     def every_step_is_legal_and_follows_the_one_before(self):
         states = {}
         for step in self.steps:
-            assert states.get(step.subject) == step.source
-            assert step.target in LEGAL[step.machine][step.source]
-            states[step.subject] = step.target
+            if step.machine == "handoff":
+                assert states.get(step.subject.id) == step.source
+                assert step.target in LEGAL[step.source]
+                states[step.subject.id] = step.target
 
     @invariant()
     def there_is_no_second_result(self):
         assert all(len(results) == 1 for results in self.results.values())
-        built_on = Counter(each.record.previous for _, each in self.handoffs if each.record.state == "accepted")
-        assert all(count == 1 for previous, count in built_on.items() if previous)
+        accepted = [step.subject.record for step in self.steps if step.event == "accept"]
+        bases = Counter(each.conversation.revision if each.conversation else each.previous for each in accepted)
+        assert all(count == 1 for base, count in bases.items() if base is not None)
 
     @invariant()
-    def nothing_leaks(self):
-        held = [(session, each) for session, each in self.handoffs if session.shelf.peek(each.id)]
-        assert all(session.state == "open" for session, _ in held)
-        assert all(pair in held for pair in self.handoffs if pair[1].record.state == "prepared")
-        assert sum(each.size for _, each in held) == self.sessions.memory.total <= LIMITS.max_bytes
+    def the_quota_adds_up(self):
+        for quota in (replica.tickets.quota for replica in self.replicas):
+            assert sum(each.size for each in quota.charges()) == quota.total_bytes
 
     def teardown(self):
-        self.sessions.stop()
-        assert (self.sessions.count, self.sessions.memory.total) == (0, 0)
-        assert all(each.state != "prepared" for _, each in self.handoffs)
+        for replica in self.replicas:
+            replica.tickets.stop()
+        self.clock.now += 3 * LIMITS.ttl_seconds
+        for replica in self.replicas:
+            replica.tickets.sweep()
+        assert [replica.tickets.quota.total_bytes for replica in self.replicas] == [0, 0]
+        assert self.store.entries("handoff") == []
 
 
 TestServer = Server.TestCase

@@ -16,6 +16,8 @@ from mcp_peers import CANDIDATE, ERAS, MESSAGE, MODERN, Tools, client_of, code_o
 from mcp_types import CallToolResult, ListToolsResult, TextContent, Tool
 
 from intent_runtime import Intent, ScriptedExecutor
+from intent_runtime.engine.contract.store import LOCAL_USER
+from intent_runtime.engine.lifecycle.memory_store import MemoryStore
 from intent_runtime.transports import Caller, IntentTools, SessionLimits
 
 pytestmark = pytest.mark.anyio
@@ -140,71 +142,58 @@ async def test_fastmcps_own_client_and_mounting_work():
     outer.mount(Host(decorated(FastMCP)).server, namespace="shop")
     async with FastClient(outer) as one, FastClient(outer) as other:
         one.call_tool, other.call_tool = one.call_tool_mcp, other.call_tool_mcp
-        assert await Tools(other, "shop_").cannot_reach(await Tools(one, "shop_").recognise())
+        task = await Tools(one, "shop_").recognise()
+        assert "error" not in await Tools(other, "shop_").prepare(previous=task["requestId"])
 
 
 @pytest.mark.parametrize(
-    ("way", "era"), [*((way, era) for way in ["memory", "streams"] for era in ERAS), ("stateful", "legacy")]
+    ("way", "era"),
+    [*((way, era) for way in ["memory", "streams", "stateful"] for era in ERAS), ("stateless", "legacy")],
 )
-async def test_clients_keep_apart_and_free_their_slots_when_they_leave(build, way, era):
-    host = Host(build, limits=SessionLimits(max_sessions=2))
+async def test_a_client_that_connects_anew_for_every_call_finishes_and_continues_a_handoff(build, way, era):
+    host = Host(build, limits=SessionLimits(max_sessions=1))
     async with host.over(way) as place:
-        for _ in range(2):
-            async with client_of(place(), era) as one, client_of(place(), era) as other:
-                done, waiting = await one.recognise(), await one.prepare()
-                assert await other.cannot_reach(done)
-                assert await other.cannot_reach(waiting)
-                assert "error" not in await one.prepare(previous=done["requestId"])
-            del one, other
-            if era == "legacy":
-                await eventually(lambda: host.tools.sessions.count == 0)
-    assert [step.event for step in host.steps[:6]] == ["prepare", "accept", "prepare", "prepare", "close", "close"]
+        async with client_of(place(), era) as tools:
+            task = await tools.prepare(fields=["orderId"])
+        async with client_of(place(), era) as tools:
+            assert "error" not in await tools.accept(task)
+        async with client_of(place(), era) as tools:
+            assert (await tools.prepare(previous=task["requestId"]))["input"]["state"]["goals"]
 
 
-async def test_a_2026_request_gains_nothing_by_a_borrowed_session_id(build):
-    host = Host(build)
-    async with host.over("stateful") as place, client_of(place(), "legacy") as owner:
-        done, waiting = await owner.recognise(), await owner.prepare()
-        async with client_of(place(), MODERN, {"mcp-session-id": host.session_ids[-1]}) as borrower:
-            assert await borrower.cannot_reach(done)
-            assert await borrower.cannot_reach(waiting)
-            assert await owner.cannot_reach(await borrower.prepare())
+async def test_a_remote_caller_is_not_the_local_user():
+    host = Host(low_level, store=MemoryStore())
+    async with (
+        host.over("stateful") as place,
+        client_of(InMemoryTransport(host.server)) as local,
+        client_of(place(), "legacy") as remote,
+    ):
+        assert await remote.cannot_reach(await local.recognise(conversation="mine"))
+        assert code_of(await remote.prepare(conversation="mine")) == "HOST_REQUEST_NOT_FOUND"
 
 
-@pytest.mark.parametrize(("way", "era"), [("stateless", "legacy"), ("stateful", MODERN)])
-async def test_clients_without_a_session_take_no_slot_and_idle_handoffs_are_freed(build, way, era):
+async def test_a_remote_clients_idle_handoffs_are_freed_while_a_local_ones_never_idle():
     clock = Clock()
-    host = Host(build, clock=clock, limits=SessionLimits(ttl_seconds=0.01))
-    async with host.over(way) as place, client_of(place(), era) as tools:
-        await tools.prepare(previous=(await tools.recognise())["requestId"])
-        assert (host.tools.sessions.count, host.tools.sessions.pool.shelf.open_count) == (0, 1)
-        clock.now += 1
-        await eventually(lambda: host.tools.sessions.memory.total == 0)
-    assert host.steps[-1].target == "expired"
-
-
-async def test_a_silent_http_client_loses_its_slot_and_may_come_back_while_a_local_one_never_idles():
-    clock = Clock()
-    host = Host(low_level, clock=clock, limits=SessionLimits(max_sessions=2, ttl_seconds=0.01))
+    host = Host(low_level, clock=clock, limits=SessionLimits(ttl_seconds=0.01))
     async with (
         host.over("stateful") as place,
         client_of(InMemoryTransport(host.server)) as local,
         client_of(place(), "legacy") as silent,
-        client_of(place(), "legacy") as newcomer,
     ):
         kept, lost = await local.prepare(), await silent.prepare()
-        assert code_of(await newcomer.prepare()) == "RESOURCE_LIMIT"
         clock.now += 1
         await eventually(lambda: host.steps[-1].target == "expired")
         assert await silent.cannot_reach(lost)
-        await silent.recognise()
         assert "error" not in await local.accept(kept)
 
 
 async def test_the_sweeper_ends_with_the_tools():
-    before = set(threading.enumerate())
-    IntentTools({"main": Intent()}).connect().close()
+    before, tools = set(threading.enumerate()), IntentTools({"main": Intent()})
+    with tools.connect() as connection:
+        await connection.call_tool("intent_prepare", {"input": "x"})
     started = set(threading.enumerate()) - before
+    assert started
+    del tools, connection
     gc.collect()
     await eventually(lambda: not any(thread.is_alive() for thread in started))
 
@@ -262,7 +251,14 @@ async def test_identify_gives_handoffs_and_instances_to_their_owner(build, way, 
 
 
 @pytest.mark.parametrize(
-    "identify", [lambda _: {}["a secret"], lambda _: "shop", lambda _: ("", None), lambda _: ("shop", "orders-eu")]
+    "identify",
+    [
+        lambda _: {}["a secret"],
+        lambda _: "shop",
+        lambda _: ("", None),
+        lambda _: ("shop", "orders-eu"),
+        lambda _: Caller(LOCAL_USER),
+    ],
 )
 async def test_an_identify_that_fails_or_answers_badly_admits_no_one(identify):
     async with client_of(Host(low_level, identify=identify).server) as tools:

@@ -11,7 +11,8 @@ from mcp_peers import CANDIDATE, MESSAGE, Tools, code_of
 
 from intent_runtime import Intent, IntentError, ScriptedExecutor
 from intent_runtime.engine.contract.plain import json_size
-from intent_runtime.transports import IntentTools
+from intent_runtime.engine.lifecycle.memory_store import MemoryStore
+from intent_runtime.transports import Caller, IntentTools
 
 pytestmark = pytest.mark.anyio
 
@@ -30,11 +31,14 @@ def parser(*replies):
 def test_schemas_suit_the_strictest_clients(mode, count):
     instances = dict.fromkeys((f"{index:064}" for index in range(count)), parser()["orders"])
     error = {"error": error_of(Intent().prepare, " ").to_dict()}
-    for tool in IntentTools(instances, mode=mode).definitions:
+    for tool in IntentTools(instances, mode=mode, store=MemoryStore()).definitions:
+        assert len(tool.description.encode()) <= 2000
         text = json.dumps(tool.input_schema)
         assert len(text.encode()) < 5000
         assert "$ref" not in text
         assert "anyOf" not in tool.input_schema
+        if tool.name in ("intent_record", "intent_state"):
+            continue
         assert tool.input_schema["type"] == tool.output_schema["type"] == "object"
         output = jsonschema_rs.validator_for(tool.output_schema)
         assert output.is_valid(error)
@@ -140,6 +144,50 @@ async def test_a_bad_argument_is_named(tool, arguments, path):
     assert (error["code"], error["details"]["path"]) == ("INPUT_INVALID", path)
 
 
+async def test_blank_arguments_are_left_out():
+    blank = dict.fromkeys(["instance", "previous", "baseline", "referenceTime", "conversation", "known"], "")
+    assert (await connected({"plain": Intent()}).prepare(**blank, fields="all", done=[]))["kind"] == "model_task"
+
+
+async def test_a_known_task_leaves_out_what_never_changes():
+    tools = connected()
+    whole = await tools.prepare(fields=["orderId"])
+    short = await tools.prepare(fields=["orderId"], known=whole["digest"])
+    assert (short.keys() & {"instructions", "outputSchema"}, "schema" in short["input"]) == (set(), False)
+    assert "error" not in await tools.accept(short)
+    assert (await connected({"plain": Intent()}).prepare(known=whole["digest"]))["instructions"]
+
+
+async def test_a_named_conversation_through_every_tool():
+    served = IntentTools({"orders": Intent(schema=ORDER)}, store=MemoryStore())
+    connection = served.connect(Caller("mei"))
+    tools = Tools(connection)
+
+    async def text(tool, **arguments):
+        reply = await connection.call_tool(tool, arguments)
+        assert reply.structured_content is None
+        return reply.content[0].text
+
+    task = await tools.prepare(conversation="shop")
+    assert (task["conversation"], (await tools.accept(task))["conversation"]) == ("shop", "shop")
+    call = {"conversation": "shop", "input": "好的", "candidate": STATEMENT, "revision": 1}
+    state = await text("intent_record", **call)
+    assert all(part in state for part in ("revision 2", "不取消订单", "000123"))
+    assert await text("intent_record", **call) == await text("intent_state", conversation="shop") == state
+    conflict = json.loads(await text("intent_record", **call | {"input": "谢谢"}))
+    assert (code_of(conflict), conflict["state"]) == ("HOST_SUBMISSION_CONFLICT", state)
+    assert "不取消订单" in await text("intent_record", conversation="shop", done=["i-1"], input="", candidate={})
+    body = await tools.call("intent_state", {"conversation": "shop", "format": "json"})
+    assert (list(body), body["revision"]) == (["conversation", "revision", "effective", "agenda", "facts"], 3)
+    listing = await tools.call("intent_state", {"format": "json"})
+    assert [each["conversation"] for each in listing["conversations"]] == ["shop"]
+    assert "quote" in await text("intent_state", rules=True)
+
+    nobody = Tools(served.connect())
+    assert code_of(await nobody.call("intent_state", {})) == "INPUT_INVALID"
+    assert code_of(await nobody.call("intent_state", {"conversation": "shop"})) == "HOST_REQUEST_NOT_FOUND"
+
+
 async def test_several_instances_need_a_choice_and_keep_apart():
     tools = connected({"orders": Intent(schema=ORDER), "plain": Intent()})
     assert "orders, plain" in (await tools.prepare())["error"]["message"]
@@ -159,14 +207,15 @@ async def test_parse_gives_the_result_or_the_providers_error():
     assert await tools.client.call_tool("intent_prepare", request) is None
 
 
-async def test_connections_keep_apart_and_closing_leaves_the_intent_alone():
-    steps = []
-    intent = Intent(schema=ORDER, on_transition=steps.append)
+async def test_connections_share_an_owners_handoffs_and_closing_leaves_the_intent_alone():
+    intent = Intent(schema=ORDER)
     served = IntentTools({"orders": intent})
-    with served.connect() as one, served.connect() as other:
+    with served.connect(Caller("mei")) as one, served.connect(Caller("eve")) as other, served.connect() as nobody:
         task = await Tools(one).prepare()
         assert await Tools(other).cannot_reach(task)
-    assert (steps[-1].event, served.sessions.count) == ("close", 0)
+        assert await Tools(nobody).cannot_reach(task)
+    assert served.sessions.count == 0
+    assert "error" not in await Tools(served.connect(Caller("mei"))).accept(task)
     assert code_of(await Tools(one).prepare()) == "HOST_REQUEST_NOT_FOUND"
     assert intent.prepare("still usable").state == "prepared"
 
@@ -211,6 +260,7 @@ async def test_of_rival_heavy_turns_one_wins():
         ({}, {}, "CONFIG_INVALID"),
         (Intent(), {}, "CONFIG_INVALID"),
         ({"main": {}}, {}, "CONFIG_INVALID"),
+        ({"main": Intent()}, {"store": "memory"}, "CONFIG_INVALID"),
         ({"main": Intent()}, {"mode": "both"}, "CONFIG_INVALID"),
         ({"main": Intent()}, {"tool_prefix": "a b"}, "CONFIG_INVALID"),
         ({"main": Intent()}, {"mode": "executor"}, "EXECUTOR_NOT_CONFIGURED"),

@@ -1,12 +1,15 @@
-"""`IntentTools`: instances served as MCP tools. Each way in differs only in how it finds a request's session."""
+"""`IntentTools`: instances served as MCP tools. Each way in differs only in how it learns who is calling."""
 
+import logging
+import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+import weakref
+from collections import deque
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import nullcontext, suppress
 from importlib.metadata import version
 from typing import Any, Self
 
-from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp_types import CallToolResult, Tool
 
@@ -14,26 +17,35 @@ from ...engine.contract.errors import IntentError
 from ...engine.contract.pointers import pointer
 from ...engine.contract.serving import Mode, check_names
 from ...engine.contract.shape import error_at
+from ...engine.contract.store import NOBODY, Store
+from ...engine.lifecycle.conversation_store import RETENTION_SECONDS, check_store
 from ...engine.lifecycle.intent import Intent
 from ...engine.lifecycle.machine import Clock, OnTransition
-from ...engine.lifecycle.session import Session
-from ...engine.lifecycle.sessions import SessionLimits, Sessions
-from ..embedding import Clients, attach
-from .callers import Identify, identified
+from ...engine.lifecycle.quota import Party
+from ...engine.lifecycle.sessions import Session, SessionLimits, Sessions
+from ...engine.lifecycle.tickets import Access, Tickets
+from ..embedding import attach
+from .callers import Caller, Context, Identify, access_of, checked, identified, owned_by
 from .calls import Call, failure
 from .definitions import define_tools
+from .descriptions import server_instructions
 
-_Context = ServerRequestContext[Any, Any]
 _Arguments = Mapping[str, object] | None
+_SessionFor = Callable[[Context], Session | None]
+_Calls = dict[str, Callable[[Call], Awaitable[CallToolResult]]]
 
-_CALLS = {
+_CALLS: dict[str, _Calls] = {
     "host": {"intent_prepare": Call.prepare, "intent_accept": Call.accept, "intent_cancel": Call.cancel},
     "executor": {"intent_parse": Call.parse},
 }
+_CALLS_WITH_A_STORE: _Calls = {"intent_record": Call.record, "intent_state": Call.state}
+_SWEEP_SECONDS = 5
+
+_log = logging.getLogger("intent_runtime")
 
 
 class IntentTools:
-    """The tools for these instances. They stay the caller's: nothing here disposes of them.
+    """The tools for these instances. They and the store stay the caller's: nothing here closes them.
 
     `on_transition` sees the steps of the sessions. `clock` is there for tests to replace.
     """
@@ -45,8 +57,10 @@ class IntentTools:
         mode: Mode = "host",
         tool_prefix: str = "",
         identify: Identify | None = None,
+        store: Store | None = None,
+        conversation_ttl: float = RETENTION_SECONDS,
         limits: SessionLimits | None = None,
-        clock: Clock = time.monotonic,
+        clock: Clock = time.time,
         on_transition: OnTransition | None = None,
     ) -> None:
         _check(instances, mode, tool_prefix)
@@ -54,50 +68,105 @@ class IntentTools:
         self.mode: Mode = mode
         self.tool_prefix = tool_prefix
         self.identify = identify
+        self.store = None if store is None else check_store(store)
         self.sessions = Sessions(limits, clock=clock, on_transition=on_transition)
-        self.clients = Clients(self.sessions, keep_handoffs=mode == "host")
-        self.calls = {tool_prefix + name: call for name, call in _CALLS[mode].items()}
+        self.tickets = Tickets(self.instances, self.store, self.sessions.limits, clock, conversation_ttl)
+        calls = _CALLS[mode] | ({} if store is None else _CALLS_WITH_A_STORE)
+        self.calls = {tool_prefix + name: call for name, call in calls.items()}
+        self.dropped = deque[tuple[Session, Party]]()
+        self._sweeper: threading.Thread | None = None
 
     @property
     def definitions(self) -> list[Tool]:
         """The tools, for `tools/list`. With `identify` they name no instance, since those depend on who asks."""
-        return define_tools(self.mode, self.tool_prefix, {} if self.identify else self.instances)
+        return self.definitions_for({} if self.identify else self.instances)
 
-    def connect(self) -> "Connection":
-        """A session for one client whose requests you route yourself. Raises `RESOURCE_LIMIT` if no slot is free."""
-        return Connection(self)
+    @property
+    def instructions(self) -> str:
+        """What a server with these tools should say of them in its own `instructions`."""
+        return server_instructions(self.mode, self.tool_prefix, stored=self.store is not None)
+
+    def connect(self, caller: Caller | None = None) -> "Connection":
+        """A session for one client whose requests you route yourself. Raises `RESOURCE_LIMIT` if no slot is free.
+
+        With no `caller` it belongs to nobody, as an HTTP client that has not signed in does.
+        """
+        self.close_dropped()
+        return Connection(self, checked(caller))
 
     def attach(self, server: object) -> None:
         """Add the tools to an `MCPServer`, a low-level `Server` or a `FastMCP`, after its own."""
-        attach(_Endpoint(self, self.clients.session_for), server)
+        attach(_Endpoint(self, lambda _: None), server)
 
-    def server(self, session_for: Callable[[_Context], Session], *, reported: bool = False) -> Server[Any]:
+    def server(self, session_for: _SessionFor, *, reported: bool = False) -> Server[Any]:
         """A server with these tools alone. `reported`: the transport wraps each request in `session.call()` itself."""
-        server = Server[Any]("intent-runtime", version=version("intent-runtime"), get_tool_input_schema=lambda _: None)
+        server = Server[Any](
+            "intent-runtime",
+            version=version("intent-runtime"),
+            instructions=self.instructions,
+            get_tool_input_schema=lambda _: None,
+        )
         attach(_Endpoint(self, session_for, reported), server)
         return server
+
+    def sweep(self) -> None:
+        """End the sessions and handoffs that have run out of time. A thread does this, so nobody else need."""
+        self.close_dropped()
+        self.sessions.sweep()
+        self.tickets.sweep()
+        # This also lets a store free what has expired.
+        self.tickets.store.ping()
+
+    def stop(self) -> None:
+        """The server stops. It may wait for the store."""
+        self.sessions.stop()
+        self.tickets.stop()
+
+    # What the connections and endpoints call.
+
+    def close_dropped(self) -> None:
+        """End the connections that were closed or collected. A finalizer may take no lock, so it only lists them."""
+        with suppress(IndexError):
+            while True:
+                session, party = self.dropped.popleft()
+                session.close()
+                self.tickets.release(party)
+
+    def definitions_for(self, instances: Mapping[str, Intent]) -> list[Tool]:
+        return define_tools(self.mode, self.tool_prefix, instances, stored=self.store is not None)
+
+    async def call(self, access: Access, name: str, arguments: _Arguments) -> CallToolResult:
+        # The host lends us no task. A fork leaves the thread behind, so each process starts its own.
+        if not (self._sweeper and self._sweeper.is_alive()):
+            self._sweeper = _start_sweeper(self)
+        return await self.calls[name](Call(self.tickets, access, arguments or {}))
 
 
 class Connection:
     """One client's session, open until `close`."""
 
-    def __init__(self, tools: IntentTools) -> None:
+    def __init__(self, tools: IntentTools, caller: Caller | None) -> None:
         self._tools = tools
-        self._session = tools.clients.session_of(self, connected=True)
+        owned = caller and owned_by(caller, tools.instances)
+        self._session = tools.sessions.open(connected=True)
+        party = Party(self._session.id, connected=True)
+        self._access = owned or Access(NOBODY, party, tools.instances, session_id=self._session.id)
+        self._finalizer = weakref.finalize(self, tools.dropped.append, (self._session, party))
 
     async def call_tool(self, name: str, arguments: _Arguments = None) -> CallToolResult | None:
         """The tool's result, also on failure. None if the tool is not one of ours."""
-        if not (call := self._tools.calls.get(name)):
+        if name not in self._tools.calls:
             return None
         try:
             with self._session.call():
-                return await call(Call(self._session, self._tools.instances, arguments or {}))
+                return await self._tools.call(self._access, name, arguments)
         except Exception as cause:
             return failure(cause)
 
     def close(self) -> None:
-        """Cancel the open handoffs and free the slot."""
-        self._session.close()
+        """Free the slot. The handoffs stay until they have been idle for too long."""
+        self._finalizer()
+        self._tools.close_dropped()
 
     def __enter__(self) -> Self:
         return self
@@ -109,10 +178,10 @@ class Connection:
 class _Endpoint:
     """The tools as one server offers them."""
 
-    def __init__(self, tools: IntentTools, session_for: Callable[[_Context], Session], reported: bool = False) -> None:
+    def __init__(self, tools: IntentTools, session_for: _SessionFor, reported: bool = False) -> None:
         self._tools = tools
         self._session_for = session_for
-        self._reported = reported and not tools.identify
+        self._reported = reported
         self.names = tuple(tools.calls)
         self.personal = tools.identify is not None
 
@@ -120,31 +189,46 @@ class _Endpoint:
     def definitions(self) -> list[Tool]:
         return self._tools.definitions
 
-    async def list_tools(self, context: _Context | None) -> list[Tool]:
-        tools = self._tools
-        if not tools.identify:
-            return tools.definitions
+    async def list_tools(self, context: Context | None) -> list[Tool]:
         try:
-            _, instances = await identified(tools.identify, context, tools.instances)
+            return self._tools.definitions_for((await self._access(context, None)).instances)
         except IntentError:
             return []
-        return define_tools(tools.mode, tools.tool_prefix, instances)
 
-    async def call_tool(self, context: _Context | None, name: str, arguments: _Arguments) -> CallToolResult:
+    async def call_tool(self, context: Context | None, name: str, arguments: _Arguments) -> CallToolResult:
         try:
-            session, instances = await self._admit(context)
-            with nullcontext() if self._reported else session.call():
-                return await self._tools.calls[name](Call(session, instances, arguments or {}))
+            session = context and self._session_for(context)
+            access = await self._access(context, session)
+            with session.call() if session and not self._reported else nullcontext():
+                return await self._tools.call(access, name, arguments)
         except Exception as cause:
             return failure(cause)
 
-    async def _admit(self, context: _Context | None) -> tuple[Session, Mapping[str, Intent]]:
+    async def _access(self, context: Context | None, session: Session | None) -> Access:
         tools = self._tools
         if tools.identify:
-            owner, instances = await identified(tools.identify, context, tools.instances)
-            return tools.clients.owned_by(owner), instances
-        # The host's own code may call a tool outside any request.
-        return tools.clients.pool() if context is None else self._session_for(context), tools.instances
+            return owned_by(await identified(tools.identify, context), tools.instances, session and session.id)
+        return access_of(context, session, tools.instances)
+
+
+def _start_sweeper(tools: IntentTools) -> threading.Thread:
+    """The thread holds the tools only while it sweeps, and ends with them."""
+    gone, reference = threading.Event(), weakref.ref(tools)
+    seconds = min(_SWEEP_SECONDS, tools.sessions.limits.ttl_seconds)
+    weakref.finalize(tools, gone.set)
+
+    def sweep_until_gone() -> None:
+        while not gone.wait(seconds) and (held := reference()):
+            try:
+                held.sweep()
+            except IntentError as error:
+                # Calls report a store that fails, and the next sweep tries again.
+                _log.debug("The sweep failed: %s", error)
+            del held
+
+    thread = threading.Thread(target=sweep_until_gone, name="intent-runtime-sweeper", daemon=True)
+    thread.start()
+    return thread
 
 
 def _check(instances: Mapping[str, object], mode: str, tool_prefix: str) -> None:

@@ -4,22 +4,23 @@ import asyncio
 import threading
 
 from intent_runtime import Intent
-from intent_runtime.engine.lifecycle.load import rough_size, run_by_size
+from intent_runtime.engine.lifecycle.threads import rough_size, run_by_size
 
 KIB, MIB = 2**10, 2**20
 
 
-def runs_in_place(size, compiled=None):
-    return asyncio.run(run_by_size(threading.get_ident, size, compiled)) == threading.get_ident()
+def runs_in_place(size, rules=0, **options):
+    return asyncio.run(run_by_size(threading.get_ident, size, rules, **options)) == threading.get_ident()
 
 
-def test_size_or_rules_send_work_to_a_thread():
+def test_size_rules_or_a_store_send_work_to_a_thread():
     fields = {f"f{number}": {"type": "string"} for number in range(12)}
     needs = {name: ["f0"] for name in list(fields)[1:]}
     ruled = Intent(schema={"type": "object", "properties": fields, "dependentRequired": needs})
-    assert runs_in_place(KIB, Intent().recognizer.compiled)
+    assert runs_in_place(KIB, Intent().recognizer.compiled.rule_count)
     assert not runs_in_place(64 * KIB)
-    assert not runs_in_place(KIB, ruled.recognizer.compiled)
+    assert not runs_in_place(KIB, ruled.recognizer.compiled.rule_count)
+    assert not runs_in_place(KIB, blocks=True)
 
 
 def test_a_size_is_estimated_and_an_endless_value_is_huge():

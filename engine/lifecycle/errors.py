@@ -1,4 +1,4 @@
-"""The errors with which a handoff or a parse can end, other than a rejected candidate."""
+"""The errors with which a handoff, a parse or a look-up can end, other than a rejected candidate."""
 
 from typing import Literal
 
@@ -32,12 +32,20 @@ def timed_out(timeout_ms: int) -> IntentError:
 
 
 def not_found(key: str = "requestId") -> IntentError:
-    message = f"{key} names no handoff of this session: it is unknown or has been reclaimed. "
-    if key == "previous":
-        message += "Give the requestId of this instance's last accepted handoff, or its `effective` as the baseline."
-    else:
-        message += "Prepare the message again."
+    """What belongs to another owner gets the same answer as what never was, so the answer tells a stranger nothing."""
+    advice = {
+        "requestId": "Prepare the message again.",
+        "previous": "Give the requestId of this instance's last accepted handoff, or its `effective` as the baseline.",
+        "conversation": 'Give the name that a task or result gave you, or "new" to start one.',
+    }[key]
+    noun = "conversation" if key == "conversation" else "handoff"
+    message = f"{key} names no {noun} of this caller: it is unknown or has expired. {advice}"
     return IntentError("HOST_REQUEST_NOT_FOUND", message, "transport", ErrorDetails(path=f"/{key}"))
+
+
+def unreadable(noun: str, cause: str) -> IntentError:
+    message = f"The stored {noun} is damaged, or from a newer release, and was left as it is: {cause}"
+    return IntentError("STORE_INVALID", message, "store")
 
 
 def conflict(message: str) -> IntentError:
