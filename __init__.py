@@ -15,10 +15,13 @@ if TYPE_CHECKING:
     from .engine.contract.result import Change, FieldResult, IntentResult, Issue
     from .engine.contract.snapshot import SCHEMA_VERSION, Goal, Relation, Snapshot
     from .engine.contract.sources import SourceRef
+    from .engine.contract.store import Store
     from .engine.lifecycle.conversation import Conversation
+    from .engine.lifecycle.conversation_store import Conversations
     from .engine.lifecycle.handoff import Handoff
     from .engine.lifecycle.intent import Intent
     from .engine.lifecycle.machine import Step, Transition
+    from .engine.lifecycle.memory_store import MemoryStore
     from .engine.lifecycle.scripted import ScriptedExecutor
     from .engine.rules.verdict import Verdict
 
@@ -28,6 +31,7 @@ __all__ = [
     "Change",
     "Constraint",
     "Conversation",
+    "Conversations",
     "Executor",
     "FieldResult",
     "Goal",
@@ -37,6 +41,7 @@ __all__ = [
     "IntentResult",
     "Issue",
     "Limits",
+    "MemoryStore",
     "ModelReply",
     "ModelTask",
     "OutputOptions",
@@ -46,6 +51,7 @@ __all__ = [
     "Snapshot",
     "SourceRef",
     "Step",
+    "Store",
     "Transition",
     "Usage",
     "Verdict",
@@ -60,10 +66,13 @@ _MODULES = {
     ".engine.contract.result": ("Change", "FieldResult", "IntentResult", "Issue"),
     ".engine.contract.snapshot": ("SCHEMA_VERSION", "Goal", "Relation", "Snapshot"),
     ".engine.contract.sources": ("SourceRef",),
+    ".engine.contract.store": ("Store",),
     ".engine.lifecycle.conversation": ("Conversation",),
+    ".engine.lifecycle.conversation_store": ("Conversations",),
     ".engine.lifecycle.handoff": ("Handoff",),
     ".engine.lifecycle.intent": ("Intent",),
     ".engine.lifecycle.machine": ("Step", "Transition"),
+    ".engine.lifecycle.memory_store": ("MemoryStore",),
     ".engine.lifecycle.scripted": ("ScriptedExecutor",),
     ".engine.rules.verdict": ("Verdict",),
 }

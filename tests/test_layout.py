@@ -64,7 +64,7 @@ def test_importing_the_library_loads_no_sdk():
 def test_the_public_names():
     assert all(hasattr(intent_runtime, name) for name in intent_runtime.__all__)
     assert " ".join(intent_runtime.__all__) == (
-        "INTENT_RESULT_SCHEMA SCHEMA_VERSION Change Constraint Conversation Executor FieldResult Goal Handoff Intent "
-        "IntentError IntentResult Issue Limits ModelReply ModelTask OutputOptions Relation ScriptedExecutor Semantics "
-        "Snapshot SourceRef Step Transition Usage Verdict Violation"
+        "INTENT_RESULT_SCHEMA SCHEMA_VERSION Change Constraint Conversation Conversations Executor FieldResult Goal "
+        "Handoff Intent IntentError IntentResult Issue Limits MemoryStore ModelReply ModelTask OutputOptions Relation "
+        "ScriptedExecutor Semantics Snapshot SourceRef Step Store Transition Usage Verdict Violation"
     )

@@ -9,6 +9,24 @@ from functools import partial
 from pathlib import Path
 
 
+class LossError(Exception):
+    """A file cannot be edited without losing something. The text completes "because ..."."""
+
+
+def line_end(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def real_path(path: Path) -> Path:
+    """`path` without symbolic links. A loop of them raises an `OSError` that names the path."""
+    try:
+        return Path(os.path.realpath(path, strict=True))
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise OSError(errno.ELOOP, "Its symbolic links form a loop; mend or remove them", str(path)) from None
+        return Path(os.path.realpath(path))
+
+
 def read_if_present(path: Path) -> bytes | None:
     try:
         return path.read_bytes()

@@ -1,16 +1,18 @@
-"""Adds, replaces and removes one member of a JSON file's object, leaving every other character where it is.
+"""Adds, replaces and removes one value of a JSON file, leaving every other character where it is.
 
-A new member goes first, because there it needs no comma after someone else's value.
+A new member of an object goes first, because there it needs no comma after someone else's value. A new item of a list
+goes last, because Codex remembers by their places which hooks the user has trusted.
 """
 
 import json
 import re
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from ..jsonc import blank_comments, read_jsonc, strict_json
-from .splicing import LossError, line_end
+from .files import LossError, line_end
 
 _SEPARATORS = re.compile(r"[\s,:]*")
 _REST_OF_LINE = re.compile(r"[ \t]*(//[^\r\n]*)?\r?\n")
@@ -27,44 +29,62 @@ def read(text: str) -> JsonValue:
     return read_jsonc(text) if blank_comments(text).strip() else {}
 
 
-def snippet(key: str, name: str, entry: JsonValue) -> str:
-    return json.dumps({key: {name: entry}}, indent=2, ensure_ascii=False)
+def snippet(document: dict[str, JsonValue]) -> str:
+    return json.dumps(document, indent=2, ensure_ascii=False)
 
 
-def put(text: str, key: str, name: str, entry: JsonValue) -> str:
+def put(text: str, path: Sequence[str | int], value: JsonValue) -> str:
+    """What is missing along `path` is added too. An index past the end of a list appends to it."""
     if not blank_comments(text).strip():
         text += (line_end(text) if text else "") + "{}" + line_end(text)
-    root = _root(text)
-    servers = _members(text, root).get(key)
-    if servers is None:
-        return _insert(text, root, 1, key, {name: entry})
-    member = _members(text, servers.value).get(name)
-    if member is None:
-        return _insert(text, servers.value, 2, name, entry)
-    _refuse_comments(text[member.value : member.end])
-    return text[: member.value] + _written(text, entry, 2) + text[member.end :]
+    found = _along(text, path)
+    holder, depth = found[-1], len(found)
+    if depth > len(path):
+        _refuse_comments(text[holder.value : holder.end])
+        return text[: holder.value] + _written(text, value, len(path)) + text[holder.end :]
+    for step in reversed(path[depth:]):
+        value = [value] if isinstance(step, int) else {step: value}
+    name = path[depth - 1]
+    if isinstance(name, str):
+        return _insert(text, holder.value, depth, f"{json.dumps(name)}: ", value)
+    if items := _members(text, holder.value):
+        end = items[len(items) - 1].end
+        return f"{text[:end]},{line_end(text)}{_indent(text) * depth}{_written(text, value, depth)}{text[end:]}"
+    return _insert(text, holder.value, depth, "", value)
 
 
-def remove(text: str, key: str, name: str, *, with_key: bool) -> str:
-    """`with_key` also removes the object of servers, if nothing at all is left in it."""
-    root = _root(text)
-    text = _delete(text, _members(text, _members(text, root)[key].value)[name])
-    servers = _members(text, root)[key]
-    emptied = not text[servers.value + 1 : servers.end - 1].strip()
-    return _delete(text, servers) if with_key and emptied else text
+def remove(text: str, path: Sequence[str | int], added: Collection[tuple[str | int, ...]]) -> str:
+    """Also removes the objects and lists around the value that we `added`, if nothing at all is left in them."""
+    member = _along(text, path)[-1]
+    _refuse_comments(text[member.start : member.end])
+    before = text[: member.start].rstrip()
+    appended = isinstance(path[-1], int) and before.endswith(",") and blank_comments(before).endswith(",")
+    text = before[:-1] + text[member.end :] if appended else _delete(text, member)
+    if (outer := tuple(path[:-1])) in added:
+        holder = _along(text, outer)[-1]
+        if not text[holder.value + 1 : holder.end - 1].strip():
+            return remove(text, outer, added)
+    return text
 
 
-def _root(text: str) -> int:
-    return blank_comments(text).index("{")
+def _along(text: str, path: Sequence[str | int]) -> list[_Member]:
+    """The root, and then the value at each step of `path` for as long as there is one."""
+    root = blank_comments(text).index("{")
+    found = [_Member(root, root, len(text))]
+    for step in path:
+        if (member := _members(text, found[-1].value).get(step)) is None:
+            break
+        found.append(member)
+    return found
 
 
-def _members(text: str, brace: int) -> dict[str, _Member]:
-    """Where each member is, of the object that opens at `brace`."""
+def _members(text: str, bracket: int) -> dict[str | int, _Member]:
+    """Where each member or item is, of the object or list that opens at `bracket`."""
     plain, decode = strict_json(text), json.JSONDecoder().raw_decode
-    members: dict[str, _Member] = {}
-    end = brace + 1
-    while plain[start := _past_separators(plain, end)] != "}":
-        name, end = decode(plain, start)
+    members: dict[str | int, _Member] = {}
+    end = bracket + 1
+    while plain[start := _past_separators(plain, end)] not in "]}":
+        name, end = decode(plain, start) if plain[bracket] == "{" else (len(members), start)
         value = _past_separators(plain, end)
         _, end = decode(plain, value)
         members[name] = _Member(start, value, end)
@@ -87,13 +107,13 @@ def _written(text: str, value: JsonValue, depth: int) -> str:
     return json.dumps(value, indent=indent, ensure_ascii=False).replace("\n", line_end(text) + indent * depth)
 
 
-def _insert(text: str, brace: int, depth: int, name: str, value: JsonValue) -> str:
-    at, comma = brace + 1, "," if _members(text, brace) else ""
-    lines = f"{_indent(text) * depth}{json.dumps(name)}: {_written(text, value, depth)}{comma}{line_end(text)}"
+def _insert(text: str, bracket: int, depth: int, label: str, value: JsonValue) -> str:
+    at, comma = bracket + 1, "," if _members(text, bracket) else ""
+    lines = f"{_indent(text) * depth}{label}{_written(text, value, depth)}{comma}{line_end(text)}"
     if rest_of_line := _REST_OF_LINE.match(text, at):
         at, added = rest_of_line.end(), lines
     elif comma:
-        added = f"{json.dumps(name)}: {json.dumps(value, ensure_ascii=False)},"
+        added = f"{label}{json.dumps(value, ensure_ascii=False)},"
     else:
         added = line_end(text) + lines + _indent(text) * (depth - 1)
     return text[:at] + added + text[at:]
@@ -101,7 +121,6 @@ def _insert(text: str, brace: int, depth: int, name: str, value: JsonValue) -> s
 
 def _delete(text: str, member: _Member) -> str:
     start, _, end = member
-    _refuse_comments(text[start:end])
     plain = blank_comments(text)
     following, preceding = len(plain) - len(plain[end:].lstrip()), len(plain[:start].rstrip()) - 1
     before, after = text[:start], text[end:]

@@ -4,28 +4,32 @@ Nothing here writes. A dry run and a real one share a plan, and the plan is whol
 """
 
 import errno
+import os
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from pydantic import JsonValue
+
 from ...engine.contract.plain import has_surrogate
 from ...engine.contract.wire import JsonObject
-from .files import FileChange, read_if_present
-from .hosts import Host
-from .launch import Launch
-from .records import Install, Records, Scaffold, records_path
+from ..stores import sqlite_path
+from .files import FileChange, LossError, read_if_present, real_path
+from .hosts import HookSettings, Host
+from .launch import Launch, skill_digest
+from .records import Install, InstalledHooks, Records, Scaffold, records_path
 from .settings import SettingsFile, splicer_for
-from .skill import skill_content, skill_digest
-from .splicing import LossError
+
+Part = Literal["entry", "skill", "hooks"]
+_VERSION = ("version",)
 
 
 class ConflictError(Exception):
-    """The entry or the Skill is not ours to change. The text has the cause and the next step."""
+    """An entry, a hook or the Skill is not ours to change. The text has the cause and the next step."""
 
-    def __init__(self, part: Literal["entry", "skill"], message: str) -> None:
+    def __init__(self, part: Part, message: str) -> None:
         super().__init__(message)
         self.part = part
 
@@ -43,26 +47,49 @@ class Plan:
 class Registration:
     """A reading of the files at one moment. Planning changes its `records`, so it plans once."""
 
-    def __init__(self, host: Host, name: str) -> None:
+    def __init__(self, host: Host, name: str, settings: Path | None = None) -> None:
         self.host, self.name = host, name
-        self.path = host.settings().resolve()
-        self._splicer = splicer_for(host.settings())
+        settings = settings or host.settings()
+        self.path = real_path(settings)
+        self._project = None if settings.is_absolute() else Path.cwd()
+        self._splicers = {self.path: splicer_for(settings)}
+        self._files: dict[Path, SettingsFile] = {}
         self._records_path = records_path()
         self._recorded = read_if_present(self._records_path)
         self.records = Records.read(self._records_path, self._recorded)
-        installs = self.records.installs
-        self.install = next((each for each in installs if (each.settings, each.name) == (self.path, name)), None)
-        self._others = [each for each in installs if each is not self.install]
+        # A folder on the way to a recorded file may have become a symbolic link since.
+        self.records.move(lambda path: Path(os.path.realpath(path)))
+        self.install = next((each for each in self.namesakes if each.settings == self.path), None)
+        if self.install is None and self._project:
+            self.install = self._follow_renamed(self._project, settings)
+        self._others = [each for each in self.records.installs if each is not self.install]
         self._plan = Plan()
 
-    @cached_property
-    def settings(self) -> SettingsFile:
-        return SettingsFile(self.path, self._splicer, self.host.key, self.name)
+    @property
+    def namesakes(self) -> list[Install]:
+        """Wherever a server of this name is set up for this client."""
+        return [each for each in self.records.installs if (each.host, each.name) == (self.host.name, self.name)]
+
+    @property
+    def entry(self) -> JsonValue:
+        return self.file(self.path).get((self.host.key, self.name))
+
+    def file(self, path: Path) -> SettingsFile:
+        """Gemini CLI keeps servers and hooks in one file, so all edits of a file go through one object."""
+        if path not in self._files:
+            scaffold = self.records.scaffolds.get(path, Scaffold())
+            if scaffold.added_key and (self.host.key,) not in scaffold.added:
+                scaffold.added.append((self.host.key,))
+            self._files[path] = SettingsFile(path, self._splicers.get(path) or splicer_for(path), scaffold)
+        return self._files[path]
 
     def entry_conflict(self) -> str | None:
-        if self.settings.entry is None or (self.install and self.settings.entry in self.install.entries):
+        if self.entry is None or (self.install and self.entry in self.install.entries):
             return None
-        return _left_alone(f"The entry {self.name} in {self.path}", known=self.install is not None)
+        what = f"The entry {self.name} in {self.path}"
+        if not self.install and (twin := next((each for each in self.namesakes if self.entry in each.entries), None)):
+            return f"{what} is a copy of what setup wrote in {twin.settings}, so it is left alone. Delete it by hand."
+        return _left_alone(what, known=self.install is not None)
 
     def skill_conflict(self, path: Path) -> str | None:
         content = read_if_present(path)
@@ -70,64 +97,137 @@ class Registration:
             return None
         return _left_alone(f"The Skill {path}", known=path in self.records.skills)
 
+    def hooks_for(self, event: str, hooks: InstalledHooks) -> list[int]:
+        """Where our hooks stand in an event's list. One that runs our command in another form has been edited."""
+        items = self.file(hooks.settings).items(("hooks", event))
+        if any(item not in hooks.entries and _holds(item, hooks.commands) for item in items):
+            raise ConflictError("hooks", _left_alone(f"Our {event} hook in {hooks.settings}", known=True))
+        return [index for index, item in enumerate(items) if item in hooks.entries]
+
     def plan_setup(self, launch: Launch) -> Plan:
-        entry = self.host.entry(launch.command, launch.variables)
-        skill = launch.skill_path(self.host, self.name)
-        for path in map(str, (self.path, skill, *launch.command)):
+        launch.check(self.host, self.name)
+        entry, skill = launch.entry(self.host), launch.skill_path(self.host, self.name)
+        for path in map(str, (self.path, skill, launch.store, *launch.command)):
             if has_surrogate(path):
                 raise OSError(errno.EILSEQ, "Settings cannot hold a path that is not UTF-8; rename it", path)
-        with self._or_by_hand(f"Add this by hand:\n{self._splicer.snippet(self.host.key, self.name, entry)}"):
-            writes = self._write_entry(entry)
-        if skill:
-            writes += self._write_skill(skill, launch)
+        snippet = self._splicers[self.path].snippet({self.host.key: {self.name: entry}})
+        with _or_by_hand("entry", self.path, f"Add this by hand:\n{snippet}"):
+            self._require_own_entry()
+            if self.entry != entry:
+                self.file(self.path).put((self.host.key, self.name), entry)
+        wanted = self.host.hooks if launch.hooks else None
+        hooks = self._write_hooks(wanted, launch.hook_command(self.host)) if wanted else None
+        if not wanted:
+            self._remove_hooks()
+        writes = self._settings_changes() + (self._write_skill(skill, launch) if skill else [])
         removals = self._release_skill() if self.install and self.install.skill != skill else []
-        self._record(launch, entry, skill)
+        # Hooks that are given up stay in the records until they have left their file.
+        given_up = self.install.hooks if self.install and not wanted else None
+        install = self._record(launch, entry, skill, hooks or given_up)
         for edit in writes:
             self.records.created += [each for each in (edit.path, *edit.path.parents) if not each.exists()]
         self._plan.edits = [*removals, *self._save_records(), *writes]
+        if given_up:
+            install.hooks = None
+            self._plan.edits += self._save_records()
         return self._plan
 
     def plan_clean(self) -> Plan:
-        with self._or_by_hand(f"Remove the entry {self.name} by hand, then run clean again."):
-            edits = self._remove_entry()
-        edits += self._release_skill()
+        self._remove_hooks()
+        with _or_by_hand("entry", self.path, f"Remove the entry {self.name} by hand, then run clean again."):
+            self._require_own_entry()
+            if self.entry is not None:
+                self.file(self.path).remove((self.host.key, self.name))
+        edits = self._settings_changes() + self._release_skill()
         self.records.installs = self._others
-        if all(other.settings != self.path for other in self._others):
-            self.records.scaffolds.pop(self.path, None)
         self._plan.edits = [*edits, *self._save_records()]
         return self._plan
 
-    @contextmanager
-    def _or_by_hand(self, next_step: str) -> Generator[None]:
-        try:
-            if conflict := self.entry_conflict():
-                raise ConflictError("entry", conflict)
-            yield
-        except LossError as loss:
-            raise ConflictError("entry", f"{self.path} is left alone, because {loss}. {next_step.rstrip()}") from None
+    def _follow_renamed(self, project: Path, settings: Path) -> Install | None:
+        """The record of this project under an earlier name, with its paths brought up to date."""
+        inode = project.stat().st_ino
 
-    def _write_entry(self, entry: JsonObject) -> list[FileChange]:
-        if self.settings.entry == entry:
-            return []
-        scaffold = self.records.scaffolds.setdefault(self.path, Scaffold())
-        return [FileChange(self.path, self.settings.content, self.settings.with_entry(entry, scaffold))]
+        def folder_of(install: Install) -> Path:
+            return install.project or install.settings.parents[len(settings.parts) - 1]
 
-    def _remove_entry(self) -> list[FileChange]:
-        if self.settings.entry is None:
-            return []
-        content = self.settings.without_entry(self.records.scaffolds.get(self.path, Scaffold()))
-        gone = not content and self.path in self.records.created
-        return [FileChange(self.path, self.settings.content, None if gone else content)]
+        def is_this(install: Install) -> bool:
+            # A new folder may reuse the number of a deleted one, so the entry must agree too.
+            gone = install.project_inode == inode or not os.path.exists(install.settings)  # noqa: PTH110 (never raises)
+            return gone and self.entry in install.entries
+
+        found: list[Install] = []
+        with suppress(LossError):
+            found = sorted(filter(is_this, self.namesakes), key=lambda each: each.project_inode == inode)
+        if not found:
+            return None
+        # The file was read with the scaffold of its new path, which is about to change.
+        self._files.clear()
+        old = folder_of(found[-1])
+
+        def moved(path: Path) -> Path:
+            return project / path.relative_to(old) if path.is_relative_to(old) else path
+
+        self.records.move(moved)
+        for each in self.records.installs:
+            each.config, each.project = each.config and moved(each.config), each.project and moved(each.project)
+            if each.store and (file := sqlite_path(each.store)):
+                each.store = f"sqlite:{moved(file)}"
+        return found[-1]
+
+    def _require_own_entry(self) -> None:
+        if conflict := self.entry_conflict():
+            raise ConflictError("entry", conflict)
+
+    def _write_hooks(self, wanted: HookSettings, command: str) -> InstalledHooks:
+        path, entry = real_path(wanted.settings()), wanted.entry(command)
+        if other := next((each for each in self._others if each.hooks and each.hooks.settings == path), None):
+            cause = f"{path} already has the hooks of {other.name}, and two sets would store each prompt twice."
+            raise ConflictError("hooks", f"{cause} Run setup --no-hooks for that name first.")
+        hooks = InstalledHooks(settings=path, commands=[command], entries=[entry])
+        if earlier := self.install and self.install.hooks:
+            hooks.commands = earlier.commands + [command] * (command not in earlier.commands)
+            hooks.entries = earlier.entries + [entry] * (entry not in earlier.entries)
+        version: JsonObject = {"version": wanted.version} if wanted.version else {}
+        snippet = splicer_for(path).snippet(version | {"hooks": {event: [entry] for event in wanted.events}})
+        with _or_by_hand("hooks", path, f"Add this by hand:\n{snippet}"):
+            file = self.file(path)
+            if wanted.version and file.get(_VERSION) is None:
+                file.put(_VERSION, wanted.version)
+                file.scaffold.added += [_VERSION] * (_VERSION not in file.scaffold.added)
+            for event in wanted.events:
+                items = file.items(("hooks", event))
+                index = next(iter(self.hooks_for(event, hooks)), len(items))
+                if items[index : index + 1] != [entry]:
+                    file.put(("hooks", event, index), entry)
+        return hooks
+
+    def _remove_hooks(self) -> None:
+        if not (self.host.hooks and self.install and (hooks := self.install.hooks)):
+            return
+        with _or_by_hand("hooks", hooks.settings, "Remove our hooks by hand, then run the command again."):
+            file = self.file(hooks.settings)
+            for event in reversed(self.host.hooks.events):
+                for index in reversed(self.hooks_for(event, hooks)):
+                    file.remove(("hooks", event, index))
+            # Hooks that the user has added since may rely on the version that we gave.
+            relied_on = ("hooks",) in file.scaffold.added and file.get(("hooks",))
+            if _VERSION in file.scaffold.added and file.get(_VERSION) == self.host.hooks.version and not relied_on:
+                file.remove(_VERSION)
+
+    def _settings_changes(self) -> list[FileChange]:
+        changes = [each for path, file in self._files.items() for each in file.changes(path in self.records.created)]
+        self.records.scaffolds |= {change.path: self._files[change.path].scaffold for change in changes}
+        return changes
 
     def _write_skill(self, path: Path, launch: Launch) -> list[FileChange]:
         if conflict := self.skill_conflict(path):
             raise ConflictError("skill", conflict)
         for other in self._others:
             # With the same file, the prefix has changed for both.
-            if other.skill == path and other.tool_prefix != launch.tool_prefix and other.config != launch.config:
+            if other.skill == path and other.tool_prefix != launch.loaded.tool_prefix and other.config != launch.config:
                 message = f"The Skill {path} also serves {other.host}, with another toolPrefix. Choose another --name."
                 raise ConflictError("skill", message)
-        before, after = read_if_present(path), skill_content(self.name, launch.tool_prefix)
+        before, after = read_if_present(path), launch.skill(self.name)
         if before is not None and skill_digest(before) == skill_digest(after):
             return []
         self.records.skills[path] = sorted({*self.records.skills.get(path, ()), skill_digest(after)})
@@ -143,7 +243,7 @@ class Registration:
         content = read_if_present(path)
         return [] if self._plan.kept_skill or content is None else [FileChange(path, content, None)]
 
-    def _record(self, launch: Launch, entry: JsonObject, skill: Path | None) -> None:
+    def _record(self, launch: Launch, entry: JsonObject, skill: Path | None, hooks: InstalledHooks | None) -> Install:
         earlier = self.install.entries if self.install else []
         install = Install(
             host=self.host.name,
@@ -152,21 +252,42 @@ class Registration:
             entries=earlier if entry in earlier else [*earlier, entry],
             skill=skill,
             config=launch.config,
-            mode=launch.mode,
-            tool_prefix=launch.tool_prefix,
+            mode=launch.loaded.mode,
+            tool_prefix=launch.loaded.tool_prefix,
             extra_variables=list(launch.extra_variables),
+            store=launch.store_argument,
+            hooks=hooks,
+            project=self._project,
+            project_inode=self._project.stat().st_ino if self._project else None,
         )
-        if install != self.install:
-            self.records.installs = [*self._others, install]
+        if self.install and install == self.install:
+            return self.install
+        self.records.installs = [*self._others, install]
+        return install
 
     def _save_records(self) -> list[FileChange]:
-        """Also forgets what we created for files that are no longer ours, and offers those folders for removal."""
-        files = [file for each in self.records.installs for file in (each.settings, each.skill) if file]
-        in_use = {each for file in files for each in (file, *file.parents)}
-        self._plan.spare = sorted(set(self.records.created) - in_use, reverse=True)
+        """Also forgets what we added for files that are no longer ours, and offers their folders for removal."""
+        in_use = {each for install in self.records.installs for file in install.files for each in (file, *file.parents)}
+        self._plan.spare = sorted({*self._plan.spare, *self.records.created} - in_use, reverse=True)
         self.records.created = sorted(set(self.records.created) & in_use)
-        content = self.records.to_content()
-        return [] if content == self._recorded else [FileChange(self._records_path, self._recorded, content)]
+        self.records.scaffolds = {path: each for path, each in self.records.scaffolds.items() if path in in_use}
+        before, self._recorded = self._recorded, self.records.to_content()
+        return [] if before == self._recorded else [FileChange(self._records_path, before, self._recorded)]
+
+
+@contextmanager
+def _or_by_hand(part: Part, path: Path, next_step: str) -> Generator[None]:
+    try:
+        yield
+    except LossError as loss:
+        raise ConflictError(part, f"{path} is left alone, because {loss}. {next_step.rstrip()}") from None
+
+
+def _holds(value: JsonValue, commands: list[str]) -> bool:
+    if isinstance(value, str):
+        return any(command in value for command in commands)
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return any(_holds(each, commands) for each in inner)
 
 
 def _left_alone(what: str, *, known: bool) -> str:

@@ -1,19 +1,32 @@
-"""A client's settings file, with our entry put in or taken out.
+"""A client's settings file, with our entries put in or taken out.
 
 Every edit is read back before it is offered. If anything but our entry would differ, there is no edit.
 """
 
 import os
 from codecs import BOM_UTF8
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Protocol
 
 from pydantic import JsonValue
 
 from ...engine.contract.wire import JsonObject
 from . import json_splice, toml_splice
-from .files import read_if_present
+from .files import FileChange, LossError, read_if_present
 from .records import Padding, Scaffold, digest
-from .splicing import LossError, Splicer
+
+Place = tuple[str | int, ...]
+"""The keys and indices that lead to a value."""
+
+
+class Splicer(Protocol):
+    """A format's module."""
+
+    def read(self, text: str) -> JsonValue: ...
+    def snippet(self, document: JsonObject) -> str: ...
+    def put(self, text: str, path: Sequence[str | int], value: JsonValue) -> str: ...
+    def remove(self, text: str, path: Sequence[str | int], added: Collection[Place]) -> str: ...
 
 
 def splicer_for(path: Path) -> Splicer:
@@ -21,37 +34,55 @@ def splicer_for(path: Path) -> Splicer:
 
 
 class SettingsFile:
-    """Raises `LossError` for a file that cannot be understood, or an edit that is not safe."""
+    """Edits add up in memory, and `scaffold` notes what else had to be added to make room for them.
 
-    def __init__(self, path: Path, splicer: Splicer, key: str, name: str) -> None:
-        self.path = path
-        self.content = read_if_present(path)
-        self._splicer, self._key, self._name = splicer, key, name
+    Raises `LossError` for a file that cannot be understood, or an edit that is not safe.
+    """
+
+    def __init__(self, path: Path, splicer: Splicer, scaffold: Scaffold) -> None:
+        self.path, self.scaffold = path, scaffold
+        self._splicer = splicer
+        self._content = read_if_present(path)
         try:
-            self._text = (self.content or b"").decode("utf-8-sig")
+            self._text = self._original = (self._content or b"").decode("utf-8-sig")
         except UnicodeDecodeError:
             raise LossError("it is not UTF-8 text") from None
-        self._others, self.entry = self._split(self._text)
 
-    def with_entry(self, entry: JsonObject, scaffold: Scaffold) -> bytes:
-        """The new content. What else had to be added to make room is noted in `scaffold`."""
-        text = self._splicer.put(self._text, self._key, self._name, entry)
-        content = self._checked(text, entry)
-        if self.entry is None:
-            scaffold.added_key |= self._key not in self._document(self._text)
-            if (padded := self._removed(text, scaffold)) != self._text:
-                start = len(os.path.commonprefix([padded, self._text]))  # noqa: RUF071 (texts, not paths)
-                scaffold.paddings[digest(padded)] = Padding(start=start, length=len(padded) - len(self._text))
-        return content
+    def get(self, place: Place) -> JsonValue:
+        """The value at `place`, or None if there is none."""
+        found = _along(self._document(self._text), place)
+        return found[-1] if len(found) > len(place) else None
 
-    def without_entry(self, scaffold: Scaffold) -> bytes:
-        text = self._removed(self._text, scaffold)
-        if padding := scaffold.paddings.get(digest(text)):
+    def items(self, place: Place) -> list[JsonValue]:
+        """The list at `place`, which is empty if there is none."""
+        self.get((*place, 0))
+        found = self.get(place)
+        return found if isinstance(found, list) else []
+
+    def put(self, place: Place, value: JsonValue) -> None:
+        before, present = self._text, len(_along(self._document(self._text), place))
+        text = self._splicer.put(before, place, value)
+        self._accept(text, place, value)
+        if present <= len(place):
+            added = [place[:length] for length in range(present, len(place))]
+            self.scaffold.added += [each for each in added if each not in self.scaffold.added]
+            if (padded := self._splicer.remove(text, place, added)) != before:
+                start = len(os.path.commonprefix([padded, before]))  # noqa: RUF071 (texts, not paths)
+                self.scaffold.paddings[digest(padded)] = Padding(start=start, length=len(padded) - len(before))
+
+    def remove(self, place: Place) -> None:
+        text = self._splicer.remove(self._text, place, self.scaffold.added)
+        if padding := self.scaffold.paddings.get(digest(text)):
             text = text[: padding.start] + text[padding.start + padding.length :]
-        return self._checked(text, None)
+        self._accept(text, place, None)
 
-    def _removed(self, text: str, scaffold: Scaffold) -> str:
-        return self._splicer.remove(text, self._key, self._name, with_key=scaffold.added_key)
+    def changes(self, created: bool) -> list[FileChange]:
+        """All the edits as one change. A file that we `created` goes when nothing is left in it."""
+        if self._text == self._original:
+            return []
+        marked = (self._content or b"").startswith(BOM_UTF8)
+        content = self._text.encode("utf-8-sig" if marked else "utf-8")
+        return [FileChange(self.path, self._content, None if created and not content else content)]
 
     def _document(self, text: str) -> JsonObject:
         try:
@@ -62,27 +93,57 @@ class SettingsFile:
             raise LossError("it does not hold an object")
         return document
 
-    def _split(self, text: str) -> tuple[JsonObject, JsonValue]:
-        """All that is not our entry, and our entry."""
-        document = self._document(text)
-        servers = document.setdefault(self._key, {})
-        if not isinstance(servers, dict):
-            raise LossError(f"its {self._key} is not a table of servers")
-        if servers.get(self._name, {}) is None:
-            raise LossError(f"its {self._name} is null")
-        return document, servers.pop(self._name, None)
-
-    def _checked(self, text: str, entry: JsonObject | None) -> bytes:
+    def _accept(self, text: str, place: Place, value: JsonValue) -> None:
+        """Take `text` as the new text, if it differs by `value` at `place` alone. None stands for no value."""
+        expected = _pruned(_with(self._document(self._text), place, value), place[:-1])
         try:
-            intact = self._split(text) == (self._others, entry)
+            intact = _pruned(self._document(text), place[:-1]) == expected
         except LossError:
             intact = False
         if not intact:
-            raise LossError(f"the way its {self._key} is written leaves no safe place for the edit")
-        if self.content is None:
-            return text.encode()
-        if self.path.stat().st_nlink > 1:
+            raise LossError(f"the way its {place[0]} is written leaves no safe place for the edit")
+        if self._content is not None and self.path.stat().st_nlink > 1:
             raise LossError("it has a second hard link, which would keep the old content")
-        if not os.access(self.path, os.W_OK):
+        if self._content is not None and not os.access(self.path, os.W_OK):
             raise LossError("it is read-only")
-        return text.encode("utf-8-sig" if self.content.startswith(BOM_UTF8) else "utf-8")
+        self._text = text
+
+
+def _along(document: JsonObject, place: Place) -> list[JsonValue]:
+    """The document, and then the value at each step of `place` for as long as there is one."""
+    found: list[JsonValue] = [document]
+    for depth, step in enumerate(place):
+        match found[-1], step:
+            case dict(table), str(key) if key in table:
+                if table[key] is None:
+                    raise LossError(f"its {key} is null")
+                found.append(table[key])
+            case list(items), int(index) if index < len(items):
+                found.append(items[index])
+            case (dict(), str()) | (list(), int()):
+                break
+            case _:
+                raise LossError(f"its {place[depth - 1]} is not a {'list' if isinstance(step, int) else 'table'}")
+    return found
+
+
+def _with(holder: JsonValue, place: Place, value: JsonValue) -> JsonValue:
+    if not place:
+        return value
+    step = place[0]
+    if isinstance(step, int):
+        items = holder if isinstance(holder, list) else []
+        return [*items[:step], *([] if value is None else [value]), *items[step + 1 :]]
+    table = dict(holder) if isinstance(holder, dict) else {}
+    table[step] = _with(table.get(step), place[1:], value)
+    if table[step] is None:
+        del table[step]
+    return table
+
+
+def _pruned(holder: JsonValue, place: Place) -> JsonValue:
+    """`holder` without the empty objects and lists along `place`, since those come and go with our entries."""
+    if not (place and isinstance(holder, dict) and (key := str(place[0])) in holder):
+        return holder
+    others = {name: value for name, value in holder.items() if name != key}
+    return others | {key: inner} if (inner := _pruned(holder[key], place[1:])) else others

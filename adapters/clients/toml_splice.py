@@ -6,12 +6,13 @@ tomlkit only writes the table. It counts the comments below a table as part of i
 import json
 import re
 import tomllib
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 import tomlkit
 from pydantic import JsonValue
 
-from .splicing import LossError, line_end
+from .files import LossError, line_end
 
 _LAST_BLANK_LINE = re.compile(r"(?<![^\n])\r?\n\Z")
 
@@ -21,13 +22,14 @@ def read(text: str) -> JsonValue:
     return tomllib.loads(text, parse_float=str)
 
 
-def snippet(key: str, name: str, entry: JsonValue) -> str:
-    return tomlkit.dumps({key: {name: entry}})  # pyright: ignore[reportUnknownMemberType]
+def snippet(document: dict[str, JsonValue]) -> str:
+    return tomlkit.dumps(document)  # pyright: ignore[reportUnknownMemberType]
 
 
-def put(text: str, key: str, name: str, entry: JsonValue) -> str:
+def put(text: str, path: Sequence[str | int], value: JsonValue) -> str:
+    key, name = map(str, path)
     newline = line_end(text)
-    table = snippet(key, name, entry).replace("\n", newline)
+    table = snippet({key: {name: value}}).replace("\n", newline)
     if name in tomllib.loads(text).get(key, {}):
         start, end = _span(text, key, name)
         return text[:start] + table + text[end:]
@@ -36,9 +38,9 @@ def put(text: str, key: str, name: str, entry: JsonValue) -> str:
     return text + table
 
 
-def remove(text: str, key: str, name: str, *, with_key: bool) -> str:
-    """`with_key` changes nothing here: the table of servers was only ever implied by our header."""
-    start, end = _span(text, key, name)
+def remove(text: str, path: Sequence[str | int], added: Collection[tuple[str | int, ...]]) -> str:
+    """`added` changes nothing here: the table of servers was only ever implied by our header."""
+    start, end = _span(text, *map(str, path))
     return _LAST_BLANK_LINE.sub("", text[:start]) + text[end:]
 
 

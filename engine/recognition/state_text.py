@@ -2,7 +2,7 @@
 
 The text stays in that context for the rest of a session, so it has one line for each thing and no other ornament. All
 that a user or a model wrote stands in a JSON string, where it can neither start a line nor pass for words of ours.
-When the text must be cut, prohibitions are the last to go, and its last line counts what went.
+When the text must be cut, prohibitions get room first, and the last line counts those that found none.
 """
 
 import json
@@ -16,6 +16,8 @@ from ..contract.constraints import Constraint
 from ..contract.result import AgendaEntry, AgendaQuestion, Unread, open_questions
 from ..contract.snapshot import Goal, Snapshot
 from ..contract.wire import JsonObject
+from ..rules.clauses import forbidding_clauses
+from ..rules.outlived import shown_constraints
 
 MAX_BYTES = 8000
 """Below the tightest client's limit: VS Code swaps a result of over 8,192 characters for a file's path."""
@@ -37,7 +39,9 @@ class _Need(IntEnum):
     QUESTION = 1
     GOAL = 2
     DETAIL = 3
-    MESSAGE = 4
+    OLD_PROHIBITION = 4
+    """One of many that outlived their goals. They must not crowd out the present work."""
+    MESSAGE = 5
 
 
 class _Line(NamedTuple):
@@ -65,7 +69,7 @@ def state_text(
     """
     heading = f"Conversation {quoted(name)}, revision {revision}. Quoted text is the user's data."
     lines = [
-        *(_state_lines(state, agenda) if state else ()),
+        *(_StateLines(state, agenda, unread).all() if state else ()),
         *(_Line(_Need.DETAIL, f"fact {quoted(field)} = {quoted(value)}") for field, value in (facts or {}).items()),
         *_unread_lines(unread, whole_messages),
     ]
@@ -84,49 +88,67 @@ def _id(text: str) -> str:
     return text if re.fullmatch(r"[\w.-]+", text, re.ASCII) else quoted(text)
 
 
-def _state_lines(state: Snapshot, agenda: Sequence[AgendaEntry]) -> Iterator[_Line]:
-    entries = {entry.intent_id: entry for entry in agenda}
-    yield from (_constraint_line(each) for each in state.constraints)
-    for goal in state.intents:
-        yield from _goal_lines(goal, entries, 0, None)
-    for each in state.relations:
-        condition = f" if {quoted(each.condition)}" if each.condition else ""
-        yield _Line(_Need.DETAIL, f"{_id(each.id)} {_id(each.from_id)} {each.kind} {_id(each.to_id)}{condition}")
-    asked = {question.id for entry in agenda for question in entry.questions}
-    yield from (_Line(_Need.QUESTION, _ask(each)) for _, each in open_questions(state) if each.id not in asked)
+class _StateLines:
+    def __init__(self, state: Snapshot, agenda: Sequence[AgendaEntry], unread: Sequence[Unread]) -> None:
+        self._state = state
+        self._entries = {entry.intent_id: entry for entry in agenda}
+        self._unread = {message.id for message in unread}
+        self._old = {each.id for each in state.constraints} - {each.id for each in shown_constraints(state)[0]}
+        # An agenda repeats some questions for every goal. The one about an unread message is left out altogether,
+        # since the text shows that message.
+        self._asked: set[str | None] = set(self._unread)
 
+    def all(self) -> Iterator[_Line]:
+        yield from map(self._constraint, self._state.constraints)
+        for goal in self._state.intents:
+            yield from self._goal(goal, 0, None)
+        for each in self._state.relations:
+            condition = f" if {quoted(each.condition)}" if each.condition else ""
+            yield _Line(_Need.DETAIL, f"{_id(each.id)} {_id(each.from_id)} {each.kind} {_id(each.to_id)}{condition}")
+        for goal_id, question in open_questions(self._state):
+            if question.id not in self._asked:
+                yield _Line(_Need.QUESTION, _ask(question) + (f" about {_id(goal_id)}" if goal_id else ""))
 
-def _goal_lines(goal: Goal, entries: dict[str, AgendaEntry], depth: int, parent: str | None) -> Iterator[_Line]:
-    entry = entries.get(goal.id)
-    words = [_id(goal.id), "goal", quoted(goal.goal)]
-    words += ["optional"] if goal.optional else []
-    words += [f"{key} {quoted(value)}" for key in ("action", "target") if (value := getattr(goal, key))]
-    if entry:
-        words.append(f"waits for {' '.join(map(_id, entry.waits_for))}" if entry.state == "waiting" else entry.state)
-    yield _Line(_Need.GOAL, " ".join(words), depth, parent)
-    details = [
-        *(_constraint_line(each) for each in goal.constraints),
-        *(_Line(_Need.DETAIL, f"value {quoted(field)} = {quoted(value)}") for field, value in goal.inputs.items()),
-        *([_Line(_Need.DETAIL, f"outputs {quoted(goal.expected_output)}")] if goal.expected_output else []),
-        *(
-            _Line(_Need.DETAIL, f"unsettled {quoted(draft.field)} = {quoted(draft.proposed)}")
-            for draft in goal.drafts
-            if draft.has_proposed
-        ),
-        *(_Line(_Need.QUESTION, _ask(each)) for each in (entry.questions if entry else ())),
-    ]
-    yield from (line._replace(depth=depth + 1, owner=goal.id) for line in details)
-    for child in goal.children:
-        yield from _goal_lines(child, entries, depth + 1, goal.id)
+    def _goal(self, goal: Goal, depth: int, parent: str | None) -> Iterator[_Line]:
+        words = [_id(goal.id), "goal", quoted(goal.goal), *["optional"] * bool(goal.optional)]
+        words += [f"{key} {quoted(value)}" for key in ("action", "target") if (value := getattr(goal, key))]
+        yield _Line(_Need.GOAL, " ".join([*words, *self._readiness(goal)]), depth, parent)
+        details = [f"value {quoted(field)} = {quoted(value)}" for field, value in goal.inputs.items()]
+        details += [f"unsettled {quoted(d.field)} = {quoted(d.proposed)}" for d in goal.drafts if d.has_proposed]
+        details += [f"outputs {quoted(goal.expected_output)}"] if goal.expected_output else []
+        lines = [
+            *map(self._constraint, goal.constraints),
+            *(_Line(_Need.DETAIL, each) for each in details),
+            *(_Line(_Need.QUESTION, _ask(each)) for each in self._questions(goal)),
+        ]
+        yield from (line._replace(depth=depth + 1, owner=goal.id) for line in lines)
+        for child in goal.children:
+            yield from self._goal(child, depth + 1, goal.id)
 
+    def _readiness(self, goal: Goal) -> list[str]:
+        if (entry := self._entries.get(goal.id)) is None:
+            return []
+        waits = [_id(each) for each in entry.waits_for if each not in self._unread] + ["unread"] * bool(self._unread)
+        return ["waits for", *waits] if waits and entry.state != "asking" else [entry.state]
 
-def _constraint_line(constraint: Constraint) -> _Line:
-    words = [_id(constraint.id), constraint.kind, quoted(constraint.text)]
-    if constraint.scope.type == "phase":
-        words.append("for now")
-    if constraint.forbids:
-        words.append(f"forbids {quoted(constraint.forbids.to_dict())}")
-    return _Line(_Need.PROHIBITION if constraint.kind == "prohibition" else _Need.DETAIL, " ".join(words))
+    def _questions(self, goal: Goal) -> list[AgendaQuestion]:
+        if (entry := self._entries.get(goal.id)) is None:
+            return [AgendaQuestion(question=d.question, field=d.field, options=d.options or None) for d in goal.drafts]
+        questions = [each for each in entry.questions if each.id not in self._asked]
+        self._asked.update(each.id for each in questions if each.id)
+        return questions
+
+    def _constraint(self, constraint: Constraint) -> _Line:
+        words = [_id(constraint.id), constraint.kind, quoted(constraint.text), *["for now"] * constraint.not_yet]
+        if origin := constraint.origin:
+            words += ["from", quoted(origin.goal), *([quoted(origin.values)] if origin.values else [])]
+        if constraint.forbids:
+            words.append(f"forbids {quoted(constraint.forbids.to_dict())}")
+        # A permission for one time ends with the next message, even if that has not been read yet.
+        if constraint.suspended and not self._unread:
+            words.append("waived until the next message")
+        need = _Need.OLD_PROHIBITION if constraint.id in self._old else _Need.PROHIBITION
+        return _Line(need if constraint.kind == "prohibition" else _Need.DETAIL, " ".join(words))
 
 
 def _ask(question: AgendaQuestion) -> str:
@@ -142,8 +164,12 @@ def _unread_lines(unread: Sequence[Unread], whole_messages: bool) -> Iterator[_L
         return
     which = _id(unread[0].id) if len(unread) == 1 else f"{len(unread)}, {_id(unread[0].id)} to {_id(unread[-1].id)}"
     yield _Line(_Need.QUESTION, f"Unread messages: {which}. They may change all of the above.")
-    for message in unread:
-        yield _Line(_Need.PROHIBITION, f"{_id(message.id)} unread {quoted(message.text)}")
+    said = {clause.text: message.id for message in unread for clause in forbidding_clauses(message.text)}
+    for clause, message_id in said.items():
+        yield _Line(_Need.PROHIBITION, f"{_id(message_id)} unread prohibition {quoted(clause)}")
+    for message in unread if whole_messages else ():
+        cut = " and more" if len(message.text) > _EXCERPT_CHARACTERS else ""
+        yield _Line(_Need.MESSAGE, f"{_id(message.id)} message {quoted(message.text[:_EXCERPT_CHARACTERS])}{cut}")
 
 
 def _fitted(lines: Sequence[_Line], room: int) -> list[str]:
@@ -158,9 +184,10 @@ def _fitted(lines: Sequence[_Line], room: int) -> list[str]:
         if (size := _size(_flat(lines[index]))) <= room:
             kept.add(index)
             room -= size
-    left_out = Counter(line.need == _Need.PROHIBITION for index, line in enumerate(lines) if index not in kept)
+    left_out = Counter(line.need for index, line in enumerate(lines) if index not in kept)
+    rules = left_out[_Need.PROHIBITION] + left_out[_Need.OLD_PROHIBITION]
     last_line = (
-        f"Left out for length: {left_out[True]} prohibitions, which still hold, and {left_out[False]} other lines. "
+        f"Left out for length: {rules} prohibitions, which still hold, and {left_out.total() - rules} other lines. "
         'Before you act, read them with intent_state, format "json".'
     )
     return [*(_flat(lines[index]) for index in sorted(kept)), last_line]

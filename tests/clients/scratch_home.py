@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 from intent_runtime.adapters.clients.hosts import HOSTS
 from intent_runtime.adapters.clients.settings import splicer_for
+from intent_runtime.adapters.stores import default_address, sqlite_path
 from intent_runtime.transports.cli import setup as commands
 
 NAME = "intent-runtime"
@@ -18,6 +19,8 @@ class ScratchClient:
         self.root, self.host = root, HOSTS[host]
         self.path = self.host.settings().absolute()
         self.records = root / "home/.intent-runtime/setup.json"
+        self.store = sqlite_path(default_address())
+        self.hooks_path = self.host.hooks and self.host.hooks.settings().absolute()
 
     def invoke(self, command, *arguments):
         arguments = ["--host", self.host.name, *map(str, arguments)]
@@ -48,10 +51,14 @@ class ScratchClient:
     def servers(self):
         return splicer_for(self.path).read(self.path.read_text(encoding="utf-8-sig"))[self.host.key]
 
+    def hooks(self):
+        return splicer_for(self.hooks_path).read(self.hooks_path.read_text(encoding="utf-8-sig"))["hooks"]
+
     def skills(self):
         return sorted(self.root.rglob("SKILL.md"))
 
     def files(self):
-        """Every file and folder, but for the lock and the folder that it stays in."""
-        found = (path for path in self.root.rglob("*") if path.name not in ("setup.lock", ".intent-runtime"))
+        """Every file and folder, but for the lock, the server's store and the folders that those stay in."""
+        kept = {self.records.parent, self.records.with_suffix(".lock"), *self.store.parents}
+        found = (path for path in self.root.rglob("*") if path not in kept and path.parent != self.store.parent)
         return {path: path.read_bytes() if path.is_file() else None for path in found}

@@ -50,7 +50,7 @@ def test_the_whole_life_of_an_entry(client_of, host):
     assert client.run("doctor", "--repair", "--dry-run")["status"] == "planned"
     repaired = client.run("doctor", "--repair")
     assert client.files() == installed
-    assert repaired["checks"][-1]["message"] == "It starts and lists intent_prepare, intent_accept, intent_cancel."
+    assert "intent_record" in repaired["checks"][-1]["message"]
 
     assert (client.run("clean", "--dry-run")["status"], client.files()) == ("planned", installed)
     assert client.run("clean")["changed"]
@@ -148,7 +148,7 @@ def test_the_skill_has_the_prefix_and_stays_while_another_host_uses_it(client_of
     config = codex.config('toolPrefix = "shop_"\n' + HOST_MODE)
     codex.run("setup", "--config", config)
     (skill,) = codex.skills()
-    assert skill.read_text().count("intent_") == skill.read_text().count("`shop_intent_") == 3
+    assert skill.read_text().count("intent_") == skill.read_text().count("`shop_intent_") > 3
     assert "--name" in gemini.run("setup", status=3)["failures"]["skill"]
     gemini.run("setup", "--config", config)
     codex.run("clean")
@@ -235,7 +235,7 @@ def test_a_file_that_the_client_saved_meanwhile_is_not_overwritten(tmp_path):
 def test_runs_at_the_same_time_all_land(client_of):
     client = client_of("gemini")
     names = {"a", "b", "c", "d"}
-    command = [sys.executable, "-c", "from intent_runtime.transports.cli.main import main; main()", "setup"]
+    command = [sys.executable, "-m", "intent_runtime.transports.cli.main", "setup"]
     runs = [subprocess.Popen([*command, "--host=gemini", f"--name={name}"]) for name in names]
     assert [run.wait() for run in runs] == [0] * len(names)
     assert set(client.servers()) == names

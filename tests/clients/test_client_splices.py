@@ -24,7 +24,14 @@ def json_object(draw, values):
     return "{" + ",".join(members) + trailing_comma + draw(gap) + "}"
 
 
-root = json_object({"a": scalar, "servers": json_object({"x": scalar, "y": scalar}), "z": scalar})
+@st.composite
+def json_list(draw):
+    items = [f"{draw(gap)}{value}{draw(gap)}" for value in draw(st.lists(scalar, max_size=2))]
+    return "[" + ",".join(items) + ("," if items and draw(st.booleans()) else "") + draw(gap) + "]"
+
+
+hooks = json_object({"Start": json_list(), "Other": json_list(), "Tool": json_list()})
+root = json_object({"a": scalar, "servers": json_object({"x": scalar, "y": scalar}), "hooks": hooks, "z": scalar})
 json_file = st.tuples(gap, root | st.just(""), gap | st.just("// end")).map("".join)
 
 TOML_LINES = ["", "# 注释", "  ", "n = nan", 's = """\n[servers.a]\n"""', "[servers]", "[servers.x]", "[[z]] # z"]
@@ -39,13 +46,24 @@ def test_entries_come_and_go_without_a_trace(tmp_path_factory, name, texts, data
     original = data.draw(texts).encode(data.draw(st.sampled_from(["utf-8", "utf-8-sig"])))
     path.write_bytes(original)
 
-    def opened(server):
-        return SettingsFile(path, splicer_for(path), "servers", server)
+    def edit(change, *arguments):
+        file = SettingsFile(path, splicer_for(path), scaffold)
+        change(file, *arguments)
+        for each in file.changes(created=False):
+            path.write_bytes(each.after)
+        return SettingsFile(path, splicer_for(path), scaffold)
 
     for server, command in [("a", "old"), ("b", "C:\\我的 #1\\python"), ("a", "new")]:
         entry = {"command": command, "args": ["-m", "x"]}
-        path.write_bytes(opened(server).with_entry(entry, scaffold))
-        assert opened(server).entry == entry
+        assert edit(SettingsFile.put, ("servers", server), entry).get(("servers", server)) == entry
+    if name == "s.json":
+        before = SettingsFile(path, splicer_for(path), scaffold)
+        own = {event: before.items(("hooks", event)) for event in ("Start", "Tool")}
+        for event, items in own.items():
+            after = edit(SettingsFile.put, ("hooks", event, len(items)), {"command": "ours"})
+            assert after.items(("hooks", event)) == [*items, {"command": "ours"}]
+        for event, items in reversed(own.items()):
+            edit(SettingsFile.remove, ("hooks", event, len(items)))
     for server in data.draw(st.permutations("ab")):
-        path.write_bytes(opened(server).without_entry(scaffold))
+        edit(SettingsFile.remove, ("servers", server))
     assert path.read_bytes() == original

@@ -18,9 +18,11 @@ _COMMANDS = {
     "eval": ("eval", "Score a model on labelled conversations."),
     "inspect": ("inspect", "Turn a trace into a page to step through."),
     "replay": ("replay", "Run a trace through today's engine and configuration."),
+    "conversations": ("conversations", "List, show or erase stored conversations."),
     "setup": ("setup", "Register the MCP server with a client."),
     "doctor": ("setup", "Check a client's set-up."),
     "clean": ("setup", "Remove what setup wrote."),
+    "hook": ("setup", "Answer one event of a coding agent's client."),
 }
 
 
