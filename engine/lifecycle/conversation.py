@@ -155,7 +155,8 @@ class Conversation:
 
     async def send(self, input: str, **options: Unpack[MessageOptions]) -> IntentResult:
         """Recognise the next message with the executor, after any that are pending."""
-        return await self.parse(partial(self.receive_for_parse, wire_arguments(input, options)))
+        arguments = wire_arguments(input, options)
+        return await self.parse(partial(self._receive, arguments), rough_size(arguments))
 
     def send_sync(self, input: str, **options: Unpack[MessageOptions]) -> IntentResult:
         return run_blocking(self.send(input, **options))
@@ -215,28 +216,19 @@ class Conversation:
         message = revision.receive(text)
         return read_turn(self.intent, self.name, revision.record, [message], given)
 
-    def receive_for_parse(self, arguments: Mapping[str, object]) -> list[HeldMessage]:
-        """Store a message for the executor. Even one that is refused is held, since it may have said "don't"."""
-        try:
-            text, given = self.read_alone(arguments)
-        except IntentError as error:
-            self._hold(arguments, error)
-            raise
-        return [self.stored.update(lambda revision: revision.receive(text, given))]
-
     def hold_if_unreadable(self, arguments: Mapping[str, object], error: IntentError) -> None:
         """A slip in the options is the caller's to mend. A fault in the message itself leaves it unread."""
         if error.details and (error.details.path == "/input" or error.details.limit == "maxInputBytes"):
             self._hold(arguments, error)
 
-    async def parse(self, receive: Callable[[], list[HeldMessage]], caller: Hashable = None) -> IntentResult:
-        """Run the turn of the messages that `receive` stores."""
+    async def parse(self, receive: Callable[[], list[HeldMessage]], size: int, caller: Hashable = None) -> IntentResult:
+        """Run the turn of the messages that `receive` stores, which have about `size` bytes."""
         # Both places are taken before the first wait, so messages are stored, and run, in the order sent.
         messages: list[HeldMessage] = []
         with self._turns.join() as may_run:
             with self._intake.join() as may_store, anyio.CancelScope(shield=True):
                 await may_store.wait()
-                messages = await self._io(receive)
+                messages = await self._io(receive, size)
             async with self._failing(messages):
                 await may_run.wait()
                 await self._run_waiting(messages[0].number, caller)
@@ -245,15 +237,16 @@ class Conversation:
     def retire(self, revision: Revision, given: Mapping[str, object]) -> Request:
         """Apply `done` and `dismiss` with no message. The next turn's result lists what they took."""
         record = revision.record
-        nothing_said = HeldMessage(id="m-0", state="received", text="-", received=revision.clock())
+        next_id = f"m-{record.serials.get('m', 0) + 1}"
+        nothing_said = HeldMessage(id=next_id, state="received", text="\0", received=revision.clock())
         _, request = read_turn(self.intent, self.name, record, [nothing_said], given)
-        dismissed = [each for each in record.unread if each.id in (request.dismiss or ())]
+        dismissed = [each for each in request.unread if each.id in (request.dismiss or ())]
         revision.fire_all((each.id for each in dismissed), "dismiss")
         messages = {each.id for each in request.unread}
         revision.change(
             done=request.done or [],
             dismiss=[each for each in request.dismiss or () if each not in messages],
-            dismissed_messages=[*record.dismissed_messages, *dismissed],
+            dismissed_messages=dismissed,
         )
         revision.change(effective=state_after_retiring(revision.record))
         return request
@@ -290,6 +283,15 @@ class Conversation:
             if (ids := arguments.get(key)) is not None:
                 given[key] = read_ids(key, ids)
         return request.input, given
+
+    def _receive(self, arguments: Mapping[str, object]) -> list[HeldMessage]:
+        """Store a message for the executor. Even one that is refused is held, since it may have said "don't"."""
+        try:
+            text, given = self.read_alone(arguments)
+        except IntentError as error:
+            self._hold(arguments, error)
+            raise
+        return [self.stored.update(lambda revision: revision.receive(text, given))]
 
     def _hold(self, arguments: Mapping[str, object], error: IntentError) -> None:
         if isinstance(text := arguments.get("input"), str) and text.strip():
@@ -340,7 +342,7 @@ class Conversation:
             raise
 
     async def _io(self, work: Callable[[], _T], size: int = 0) -> _T:
-        return await run_by_size(work, size, blocks=self.stored.blocks)
+        return await run_by_size(work, size + self.stored.size, blocks=self.stored.blocks)
 
 
 def agenda_of(intent: Intent, record: ConversationRecord) -> list[AgendaEntry]:

@@ -65,6 +65,11 @@ class StoredConversation:
         self._unborn: ConversationRecord | None = None
         self._last_read: tuple[bytes, ConversationRecord] | None = None
 
+    @property
+    def size(self) -> int:
+        """The record's bytes when it was last loaded."""
+        return len(self._last_read[0]) if self._last_read else 0
+
     def load(self) -> Revision:
         """The conversation as it is now. One that the store lacks is empty, and exists once something is committed."""
         if (found := self._store.get(self.key)) is None:

@@ -5,7 +5,8 @@ the server mints a secret one. And where a hook delivers the user's words, a cal
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, cast
 
@@ -25,6 +26,7 @@ from .handoff import Handoff
 from .machine import Transition
 from .messages import Revision, shortened
 from .submission import Base, TurnLink
+from .threads import rough_size
 from .tickets import Access, Tickets
 from .turns import MAX_CALLS, OneCallBase, read_turn
 
@@ -94,33 +96,24 @@ class NamedConversation:
             link, request = self._begin(arguments, revision)
             return request, link, _Received(self.chat.stored, revision)
 
-        try:
+        with self._holding_if_unreadable(arguments):
             return self._tickets.issue(self._access, self.instance, begin)
-        except IntentError as error:
-            if self.exists and not self.record.verbatim:
-                self.chat.hold_if_unreadable(arguments, error)
-            raise
 
     async def parse(self, arguments: Mapping[str, object]) -> IntentResult:
         def receive(revision: Revision) -> list[HeldMessage]:
-            # The handoff's checks are made on a copy, so that a caller's slip is refused before anything is stored.
-            link, _ = self._begin(arguments, Revision(revision.record, revision.version, revision.clock))
+            # A trial on a copy refuses a caller's slip before anything is stored.
+            self._begin(arguments, Revision(revision.record, revision.version, revision.clock))
             revision.change(instance=self.instance)
-            text, given = self.chat.read_alone({**arguments, "input": arguments.get("input") or "-"})
             if not revision.record.verbatim:
-                return [revision.receive(text, given)]
-            heard = self._heard(revision.record, None)
-            return [each.model_copy(update={"options": given}) for each in heard if each.id in link.messages]
+                return [revision.receive(*self.chat.read_alone(arguments))]
+            _, given = self.chat.read_alone({**arguments, "input": "-"})
+            return [each.model_copy(update={"options": given}) for each in self._heard(revision.record, None)]
 
         def store() -> list[HeldMessage]:
-            try:
+            with self._holding_if_unreadable(arguments):
                 return self.chat.stored.update(receive)
-            except IntentError as error:
-                if self.exists and not self.record.verbatim:
-                    self.chat.hold_if_unreadable(arguments, error)
-                raise
 
-        return await self.chat.parse(store, self._access.party)
+        return await self.chat.parse(store, rough_size(arguments), self._access.party)
 
     def record_turn(self, arguments: Mapping[str, object], candidate: Any, revision: int | None) -> None:
         """Prepare and accept in one call, or with no candidate apply `done` alone. Only success changes anything."""
@@ -135,6 +128,15 @@ class NamedConversation:
             is_replay = revision is not None and error.code == "HOST_SUBMISSION_CONFLICT"
             if not (is_replay and call in self.chat.record.calls):
                 raise
+
+    @contextmanager
+    def _holding_if_unreadable(self, arguments: Mapping[str, object]) -> Generator[None]:
+        try:
+            yield
+        except IntentError as error:
+            if self.exists and not self.record.verbatim:
+                self.chat.hold_if_unreadable(arguments, error)
+            raise
 
     def _submit(self, arguments: Mapping[str, object], text: str, number: int | None, call: str) -> None:
         revision = self.chat.stored.load()

@@ -98,6 +98,7 @@ MESSAGE = Table(
         Row("received", "lose", "dismissed", "an earlier message's turn is accepted", "overtake", "has_handoff"),
         Row("received", "lose", "dismissed", "its parse lost a race, and the caller is told"),
         Row("received", "repeat", "dismissed", "the same words came again, and take its place"),
+        Row("received", "dismiss", "dismissed", "the caller dismisses it"),
         Row("waiting", "retry", "received", "it runs again"),
         Row("waiting", "skip", "unread", "the caller skips it, or too many wait"),
         Row("waiting", "replace", "unread", "a later message's turn is accepted", "overtake", "earlier"),

@@ -17,10 +17,12 @@ from .conversation_record import ConversationRecord, HeldMessage
 from .conversation_store import StoredConversation
 from .intent import Intent
 from .machine import Transition
-from .messages import Revision
+from .messages import Revision, shortened
 from .submission import Base, TurnLink
 
 MAX_CALLS = 8
+MAX_UNREAD_BYTES = 2048
+"""How much of an unread message a turn sees. Whole, a few long ones would put every turn past its size limit."""
 KEPT_OPTIONS = ("fields", "output", "referenceTime")
 """Once given, these hold for the later turns too."""
 
@@ -79,7 +81,7 @@ def _unread_for(record: ConversationRecord, own: Sequence[HeldMessage]) -> list[
     """What stays unread if this turn is accepted: all but its own messages, their earlier copies and later turns'."""
     ids, newest = {each.id for each in own}, own[-1]
     return [
-        Unread(id=each.id, text=each.text)
+        Unread(id=each.id, text=shortened(each.text, MAX_UNREAD_BYTES))
         for each in record.messages
         if each.id not in ids
         if (each.text != newest.text if each.number < newest.number else each.state != "received")
@@ -106,7 +108,11 @@ class ConversationBase(Base):
 
     def refresh(self, request: Request) -> Request:
         dismissed = [each for each in request.unread if each.id in (request.dismiss or ())]
-        held = [each for each in _unread_for(self._revision.record, self._messages) if each not in dismissed]
+        held = [
+            each
+            for each in _unread_for(self._revision.record, self._messages)
+            if each.id not in (request.dismiss or ())
+        ]
         return request.model_copy(update={"unread": [*dismissed, *held]})
 
     def follow(self, step: Transition) -> list[Write]:
@@ -143,7 +149,7 @@ class ConversationBase(Base):
             # What was completed or dismissed while this turn ran is still in its result.
             done=[each for each in record.done if result.find(each)],
             dismiss=_still_to_dismiss(record, request, result),
-            dismissed_messages=[each for each in record.dismissed_messages if each not in request.unread],
+            dismissed_messages=[each for each in record.dismissed_messages if each.id not in (request.dismiss or ())],
         )
         revision.change(effective=state_after_retiring(revision.record))
 

@@ -212,6 +212,17 @@ async def test_a_waiting_message_that_a_later_handoff_overtakes_is_unread():
     assert (chat.pending, [each.text for each in chat.unread]) == ([], ["Wait"])
 
 
+@pytest.mark.anyio
+async def test_long_unread_messages_jam_nothing():
+    chat, _ = scripted(*["{"] * 60, STATEMENT)
+    for number in range(60):
+        await fails(chat, f"{number} " + "x" * 60_000)
+    assert len((await chat.send("hello")).unread) == 60
+    abandoned = chat.prepare("never answered")
+    chat.dismiss(*(each.id for each in chat.record.unread))
+    assert (chat.record.unread, error_of(abandoned.accept, STATEMENT).code) == ([], "HOST_SUBMISSION_CONFLICT")
+
+
 async def test_a_resend_uses_its_own_options():
     chat, executor = scripted(BUSY, STATEMENT)
     await fails(chat, "Ship", context={"try": 1})
