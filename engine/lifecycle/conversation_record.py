@@ -32,6 +32,8 @@ class HeldMessage(WireModel):
     id: str
     state: Literal["received", "waiting", "unread"]
     text: str
+    excerpt: Omittable[str] = None
+    """What other turns see of a long message. Whole, a few would put every turn past its size limit."""
     received: float
     options: Omittable[JsonObject] = None
     """What was given with it, under the wire names. Only a message that a parse may still run has them."""

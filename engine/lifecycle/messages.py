@@ -6,10 +6,12 @@ commits the record and then tells the observers of the steps, or loads the recor
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from ..contract.config import Limits
 from ..contract.errors import IntentError
 from ..contract.plain import without_surrogates
+from ..contract.request import Request
 from ..contract.wire import JsonObject
 from ..rules.clauses import forbidding_clauses
 from . import errors
@@ -21,6 +23,7 @@ from .tables import MESSAGE
 MAX_WAITING = 64
 MAX_HELD = 128
 MAX_SET_ASIDE = 32
+MAX_EXCERPT_BYTES = 2048
 
 
 class Message(Stateful):
@@ -67,9 +70,10 @@ class Revision:
             return self._put(twin.model_copy(update={"state": "received", "options": options, "received": now}))
         self._make_room()
         number = self.record.serials.get("m", 0) + 1
-        message = HeldMessage(id=f"m-{number}", state="received", text=text, received=now, options=options)
+        message = HeldMessage(id=f"m-{number}", state="received", **_wording(text), received=now, options=options)
         self.change(messages=[*self.record.messages, message], serials=self.record.serials | {"m": number})
-        self.steps.append(Message(Life.begin(MESSAGE, message.id, now), self.clock, self.record.id).transition())
+        subject = Message(Life.begin(MESSAGE, message.id, now), self.clock, self.record.id)
+        self.steps.append(subject.transition(request=Request.model_construct(input=text)))
         return message
 
     def refuse(self, text: str, error: IntentError, limits: Limits) -> None:
@@ -128,7 +132,7 @@ class Revision:
             self.fire(each.id, "skip" if each.state == "waiting" else "hold")
         oldest, heir, *_ = self.record.messages
         if clauses := _forbidding(oldest.text):
-            self._put(heir.model_copy(update={"text": "\n".join([*clauses, heir.text])}))
+            self._put(heir.model_copy(update=_wording("\n".join([*clauses, heir.text]))))
         self.fire(oldest.id, "merge")
 
 
@@ -137,6 +141,11 @@ def shortened(text: str, max_bytes: int) -> str:
     if len(text.encode()) <= max_bytes:
         return text
     return "\n".join([*_forbidding(text), text]).encode()[:max_bytes].decode(errors="ignore")
+
+
+def _wording(text: str) -> dict[str, Any]:
+    excerpt = shortened(text, MAX_EXCERPT_BYTES)
+    return {"text": text, "excerpt": None if excerpt == text else excerpt}
 
 
 def _forbidding(text: str) -> list[str]:

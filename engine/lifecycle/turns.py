@@ -17,12 +17,10 @@ from .conversation_record import ConversationRecord, HeldMessage
 from .conversation_store import StoredConversation
 from .intent import Intent
 from .machine import Transition
-from .messages import Revision, shortened
+from .messages import Revision
 from .submission import Base, TurnLink
 
 MAX_CALLS = 8
-MAX_UNREAD_BYTES = 2048
-"""How much of an unread message a turn sees. Whole, a few long ones would put every turn past its size limit."""
 KEPT_OPTIONS = ("fields", "output", "referenceTime")
 """Once given, these hold for the later turns too."""
 
@@ -81,7 +79,7 @@ def _unread_for(record: ConversationRecord, own: Sequence[HeldMessage]) -> list[
     """What stays unread if this turn is accepted: all but its own messages, their earlier copies and later turns'."""
     ids, newest = {each.id for each in own}, own[-1]
     return [
-        Unread(id=each.id, text=shortened(each.text, MAX_UNREAD_BYTES))
+        Unread(id=each.id, text=each.excerpt or each.text)
         for each in record.messages
         if each.id not in ids
         if (each.text != newest.text if each.number < newest.number else each.state != "received")
