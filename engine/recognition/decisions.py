@@ -7,10 +7,13 @@ goes gets a change of its own.
 from collections import defaultdict
 
 from ..contract.candidate import DecisionEntry
+from ..contract.constraints import Constraint
 from ..contract.errors import over_limit
 from ..contract.result import Change, Effect, ObjectTarget, Operation, UnresolvedTarget
 from ..quotes.material import Citation
 from .flat_state import FlatState, owner_of
+from .goals import refuse_in_statement
+from .lifting import ask_whether_it_holds, close_questions, hand_down, is_pasted, permitted, suspend
 from .names import Named
 from .transaction import Transaction
 
@@ -23,21 +26,42 @@ def find_removals(txn: Transaction) -> None:
     """Note the goals and constraints that go, so that the steps after this one can refuse to build on them."""
     removals = [(index, each) for index, each in enumerate(txn.candidate.decisions) if _removes(each)]
     # Sorted, so that where two decisions remove one object, their order does not choose between them.
-    for index, decision in sorted(removals, key=lambda pair: (pair[1].op, pair[1].quote or "")):
-        if decision.id is not None and txn.before.kind_of(decision.id):
+    removals.sort(key=lambda pair: (pair[1].op, pair[1].quote or ""))
+    lifts: list[tuple[int, Constraint]] = []
+    for index, decision in removals:
+        rule = txn.before.constraints.get(decision.id or "")
+        if rule and rule.kind == "prohibition":
+            lifts.append((index, rule))
+        elif decision.id is not None and txn.before.kind_of(decision.id):
             txn.removed.setdefault(decision.id, index)
-    if not txn.removed:
-        return
-    for level in txn.after.levels():
+    for level in txn.after.levels() if txn.removed else ():
         for goal_id in level:
             _goes_with(txn, goal_id, txn.after.parents[goal_id])
+    for index, rule in lifts:
+        _lift(txn, index, rule)
+    if not txn.removed:
+        return
     for constraint in txn.after.constraints.values():
         _goes_with(txn, constraint.id, owner_of(constraint))
     for edit in txn.goal_edits:
         txn.survives(edit.goal_id, edit.path)
 
 
+def _lift(txn: Transaction, index: int, rule: Constraint) -> None:
+    quote = txn.candidate.decisions[index].quote
+    citation = txn.material.cite(quote, f"/decisions/{index}/quote", txn.violations) if quote else None
+    if not (citation and citation.in_input):
+        return
+    sign = permitted(txn, rule, citation.words)
+    if sign == "lasting":
+        txn.removed.setdefault(rule.id, index)
+    # A withdrawn goal takes its prohibitions along, so there is nothing to suspend or to ask about.
+    elif owner_of(rule) not in txn.removed:
+        (suspend if sign else ask_whether_it_holds)(txn, rule, citation.ref)
+
+
 def read_decisions(txn: Transaction) -> None:
+    hand_down(txn)
     # Relations go only now, since the candidate may have turned one away from a goal that goes.
     for relation in txn.after.relations.values():
         _goes_with(txn, relation.id, relation.from_id)
@@ -52,6 +76,7 @@ def read_decisions(txn: Transaction) -> None:
             _resolve(txn, decision, path)
         else:
             _decide(txn, decision, decision.op, path, citation, taken[index])
+    close_questions(txn)
 
 
 def remove_withdrawn(txn: Transaction) -> None:
@@ -96,6 +121,12 @@ def _decide(
     named = None if decision.id is None else _target(txn, decision, decision.id, path)
     if citation is None:
         return
+    if named and named.kind != "relation" and operation != "confirm":
+        refuse_in_statement(txn, path, f"{operation} a goal or a constraint")
+    # Pasted words lift no prohibition, so they cannot take away the goal that holds one either.
+    if named and named.kind == "intent" and taken and is_pasted(txn, citation.words):
+        hint = "These words are pasted, not said. Quote the user's own words, or leave this decision out."
+        txn.violations.add("SOURCE_INVALID", f"{path}/quote", hint)
 
     def record(effect: Effect, target: ObjectTarget | UnresolvedTarget, subject: str) -> None:
         change = Change(

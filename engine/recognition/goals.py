@@ -6,6 +6,7 @@ from ..quotes.material import Citation
 from .transaction import GoalEdit, ObjectEdit, Transaction, in_message
 
 _OWN_KEYS = ("goal", "action", "target", "domain", "optional", "understanding")
+_WORDING = {"goal", "action", "target"}
 
 
 def edit_goals(txn: Transaction) -> None:
@@ -23,6 +24,13 @@ def edit_goals(txn: Transaction) -> None:
             txn.edits[goal_id] = ObjectEdit(citation and citation.ref, in_message(citation))
             (_change if goal_id in txn.before.goals else _add)(txn, entry, path, goal_id, citation)
     _refuse_loops(txn)
+
+
+def refuse_in_statement(txn: Transaction, path: str, edit: str) -> None:
+    """A turn that asks for nothing, or that was not understood, may change values and facts but no more."""
+    if txn.candidate.kind in ("statement", "unclear"):
+        hint = f"A turn of kind {txn.candidate.kind} cannot {edit}. Leave this out, or use amendment if the user asks it."
+        txn.violations.add("SEMANTIC_INVARIANT", path, hint)
 
 
 def _add(txn: Transaction, entry: GoalEntry, path: str, goal_id: str, citation: Citation | None) -> None:
@@ -58,6 +66,8 @@ def _change(txn: Transaction, entry: GoalEntry, path: str, goal_id: str, citatio
     txn.after.parents[goal_id] = parent = _parent(txn, entry, path, old_parent)
     if keys or parent != old_parent:
         txn.require_message(entry.quote, citation, f"{path}/quote", "change this goal")
+    if not _WORDING.isdisjoint(keys):
+        refuse_in_statement(txn, path, "reword a goal")
     if entry.outputs is not None and entry.outputs != (goal.expected_output or []):
         keys["expected_output"] = entry.outputs or None
         if entry.quote is None:

@@ -34,7 +34,7 @@ class Names:
     def declare(self, written: str | None, kind: ObjectKind, path: str) -> str | None:
         """The id of the object that the entry at `path` edits or creates. None, with a violation, if there is none."""
         if written is None:
-            return self._fresh(kind)
+            return self.fresh(kind)
         if written in self._declared:
             self._violations.add("DUPLICATE_ID", f"{path}/id", "Another entry has this id. Merge the two entries.")
             return None
@@ -43,7 +43,7 @@ class Names:
             hint = f"Use the id of a {_NOUNS[kind]} in the state. For a new one, leave id out or use new1, new2..."
             self._violations.add("REFERENCE_NOT_FOUND", f"{path}/id", hint)
             return None
-        self._declared[written] = Named(kind, written if found else self._fresh(kind))
+        self._declared[written] = Named(kind, written if found else self.fresh(kind))
         return self._declared[written].id
 
     def redirect(self, written: str | None, kind: ObjectKind, object_id: str) -> None:
@@ -61,7 +61,7 @@ class Names:
         self._violations.add("REFERENCE_NOT_FOUND", path, hint)
         return None
 
-    def _fresh(self, kind: ObjectKind) -> str:
+    def fresh(self, kind: ObjectKind) -> str:
         while self._before.kind_of(fresh := self._new_id(_PREFIXES[kind])):
             pass
         return fresh

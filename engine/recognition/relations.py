@@ -4,7 +4,6 @@ from collections.abc import Hashable
 
 from ..contract.candidate import RelationEntry
 from ..contract.snapshot import Relation
-from .repeats import Repeats
 from .transaction import ObjectEdit, Transaction
 
 
@@ -21,10 +20,13 @@ def edit_relations(txn: Transaction) -> None:
                 txn.after.relations[relation.id], txn.edits[relation.id] = relation, edit
             else:
                 new.append((relation, entry.id, edit))
-    if new:
-        repeats = Repeats(txn, "relation", txn.after.relations, _meaning)
-        for relation, label, edit in new:
-            repeats.add(relation, label, edit)
+    # Saying a thing again adds nothing: a new relation equal to one that stays is dropped.
+    ids = {_meaning(each): each.id for each in txn.after.relations.values() if new and each.id not in txn.removed}
+    for relation, label, edit in new:
+        if (kept := ids.setdefault(_meaning(relation), relation.id)) == relation.id:
+            txn.after.relations[kept], txn.edits[kept] = relation, edit
+        else:
+            txn.names.redirect(label, "relation", kept)
 
 
 def _meaning(relation: Relation) -> Hashable:

@@ -1,0 +1,116 @@
+"""Only the user's permission lifts a prohibition. Without a sign of one the rule stays, and the user is asked.
+
+That is a question and not a violation, because the model may have understood words that no cue table knows.
+"""
+
+from collections import defaultdict
+
+from ..contract.constraints import Constraint, GoalScope
+from ..contract.sources import SourceRef
+from ..rules.clauses import Spans, forbidding_clauses, pasted_spans
+from ..rules.permission import Permission, permission, subject
+from .flat_state import FlatState, owner_of
+from .noticing import Places
+from .questions import raise_question
+from .transaction import ObjectEdit, Transaction
+
+# The message and the question, in English and in Chinese. A yes to the question lifts the rule.
+_ASKING = (
+    ('It is not clear whether this still holds: "{}"', 'Earlier you said "{}". May I set that aside now?'),
+    ("不确定这条禁止事项是否仍然有效：“{}”", "您之前说过“{}”。现在可以解除这条限制吗？"),
+)
+_MAX_QUOTED = 120
+_MAX_PLACES = 8
+
+
+def permitted(txn: Transaction, rule: Constraint, quote: str) -> Permission | None:
+    """What the words around this quote of the message permit of a prohibition."""
+    asked = any(_is_about(message, rule) for message in txn.before.questions)
+    message = txn.request.input
+    found = (permission(message, place, rule.text, asked=asked) for place in Places(message).of(quote)[:_MAX_PLACES])
+    return next(filter(None, found), None)
+
+
+def forbids_anew(txn: Transaction, quote: str) -> bool:
+    """Whether the quote is a forbidding clause of the message."""
+    cues = Spans(each.cue for each in forbidding_clauses(txn.request.input))
+    return any(cues.touch(*place) for place in Places(txn.request.input).of(quote))
+
+
+def is_pasted(txn: Transaction, quote: str) -> bool:
+    pasted = Spans(pasted_spans(txn.request.input))
+    places = Places(txn.request.input).of(quote) if pasted.all else []
+    return bool(places) and all(pasted.touch(start, start + 1) and pasted.touch(end - 1, end) for start, end in places)
+
+
+def suspend(txn: Transaction, rule: Constraint, source: SourceRef) -> None:
+    txn.after.constraints[rule.id] = rule.model_copy(update={"suspended": True})
+    txn.edits[rule.id] = ObjectEdit(source, [source])
+
+
+def ask_whether_it_holds(txn: Transaction, rule: Constraint, source: SourceRef) -> None:
+    message, question = (each.format(_short(rule.text)) for each in _ASKING[txn.asks_in_chinese])
+    if all(issue.message != message for issue in txn.issues):
+        raise_question(txn, "UNCONFIRMED_INFERENCE", message, question, None, [source])
+
+
+def close_questions(txn: Transaction) -> None:
+    """Our question about a rule is answered when the rule goes, changes or is confirmed."""
+    openings = tuple(message.partition("{")[0] for message, _ in _ASKING)
+    if not (ours := [message for message in txn.before.questions if message.startswith(openings)]):
+        return
+    confirmed = {each.id for each in txn.candidate.decisions if each.op == "confirm"}
+    settled = {*confirmed, *txn.removed, *txn.edits}
+    rules = [each for each in txn.after.constraints.values() if each.kind == "prohibition" and each.id not in settled]
+    still_open = {message.format(_short(rule.text)) for rule in rules for message, _ in _ASKING}
+    txn.resolved.update(message for message in ours if message not in still_open)
+
+
+def hand_down(txn: Transaction) -> None:
+    """Give each goal that left its parent the prohibitions that held for it there."""
+    before, after = txn.before, txn.after
+    moved = {each for each, parent in before.parents.items() if after.parents[each] != parent} - txn.removed.keys()
+    if not moved:
+        return
+    lifted = {each for each, index in txn.removed.items() if txn.candidate.decisions[index].id == each}
+    held: dict[str | None, dict[str, Constraint]] = defaultdict(dict)
+    for rule in after.constraints.values():
+        if rule.kind == "prohibition" and rule.id in before.constraints and rule.id not in lifted:
+            held[owner_of(rule)][rule.id] = rule
+    inherited: dict[str, set[str]] = defaultdict(set)
+    # From the top down, so that a goal needs no copy of what its new parent has just been given.
+    for goal_id in (each for level in after.levels() for each in level if each in moved):
+        in_force = {each for above in _ancestors(after, goal_id) for each in (*held[above], *inherited[above])}
+        for rule in (rule for above in _ancestors(before, goal_id) for rule in held[above].values()):
+            if rule.id not in in_force:
+                inherited[goal_id].add(rule.id)
+                _inherit(txn, goal_id, rule)
+
+
+def _inherit(txn: Transaction, goal_id: str, rule: Constraint) -> None:
+    # A rule whose goal is withdrawn moves with its id. One that stays where it is gets a copy.
+    rule_id = rule.id if txn.removed.pop(rule.id, None) is not None else txn.names.fresh("constraint")
+    scope = GoalScope(type="phase" if rule.not_yet else "intent", intent_id=goal_id)
+    txn.after.constraints[rule_id] = rule.model_copy(update={"id": rule_id, "scope": scope})
+    txn.count(txn.after.constraints[rule_id])
+    moving = txn.edits[goal_id]
+    txn.edits[rule_id] = ObjectEdit(moving.source, list(moving.spoken))
+
+
+def _ancestors(state: FlatState, goal_id: str) -> list[str]:
+    found: list[str] = []
+    while (parent := state.parents[found[-1] if found else goal_id]) is not None:
+        found.append(parent)
+    return found
+
+
+def _is_about(message: str, rule: Constraint) -> bool:
+    """Whether an open question is ours about this rule, or the model's in the rule's words."""
+    if any(message == ours.format(_short(rule.text)) for ours, _ in _ASKING):
+        return True
+    is_ours = message.startswith(tuple(ours.partition("{")[0] for ours, _ in _ASKING))
+    return not is_ours and bool(subject(rule.text)) and rule.text.casefold() in message.casefold()
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 1] + "…"

@@ -1,0 +1,122 @@
+"""No "don't" goes unread: a candidate must account for each forbidding clause, and may not cut a goal out of one."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from ..contract.candidate import Candidate
+from ..contract.constraints import wording_of
+from ..contract.plain import json_text
+from ..contract.request import Request
+from ..quotes.material import Material
+from ..rules.clauses import Forbidding, Span, Spans, forbidding_clauses, negates
+from .transaction import Transaction
+
+_MAX_NAMED = 40
+_MAX_NAME = 120
+_UNREAD = (
+    "No entry quotes the negation in: {}. For each, add a prohibition whose quote is the clause with its negation "
+    "(or a confirm decision, if the state has that rule). If the clause is no rule, add it to notRules."
+)
+_CUT_OUT = (
+    "These words are what the user forbids in {}. Leave this goal out and record a prohibition. If the goal is "
+    "really asked for, quote it together with the negation."
+)
+
+
+def check_noticing(txn: Transaction) -> None:
+    for index, quote in enumerate(txn.candidate.not_rules):
+        if citation := txn.cite(quote, f"/notRules/{index}"):
+            txn.not_rules.append(citation.words)
+    if not (clauses := forbidding_clauses(txn.request.input)):
+        return
+    unread = dict.fromkeys(clause.text for clause, path in accounts(txn.request.input, txn.candidate) if path is None)
+    if unread:
+        named = ", ".join(json_text(text[:_MAX_NAME]) for text in list(unread)[:_MAX_NAMED])
+        more = f" and {len(unread) - _MAX_NAMED} later clauses" * (len(unread) > _MAX_NAMED)
+        txn.violations.add("PROHIBITION_UNREAD", "/constraints", _UNREAD.format(named + more))
+    _refuse_forbidden_goals(txn, clauses)
+
+
+def accounts(message: str, candidate: Candidate) -> list[tuple[Forbidding, str | None]]:
+    """Each forbidding clause, with the path of the candidate's quote that accounts for it, or None."""
+    clauses, places = forbidding_clauses(message), Places(message)
+    starts = [each.cue[0] for each in clauses]
+    cues = Spans(each.cue for each in clauses)
+    # A clause that is said twice is one rule, so accounts are kept by what a clause says.
+    says = [_saying(message, each) for each in clauses]
+    found: dict[str, str] = {}
+    for path, quote in _accounting_quotes(candidate) if clauses else ():
+        spans = places.of(quote)
+        touched = [[bisect_left(starts, cue[0]) for cue in cues.touching(*span)] for span in spans]
+        whole = [each for span, each in zip(spans, touched, strict=True) if each and _ends(message, clauses[each[-1]], span)]
+        # "Don't" alone stands in every clause of a message. One quote is one place: the first that still needs it.
+        needy = next((each for each in touched if any(says[at] not in found for at in each)), [])
+        for at in (at for each in whole or [needy] for at in each):
+            found.setdefault(says[at], path)
+    return [(clause, found.get(saying)) for clause, saying in zip(clauses, says, strict=True)]
+
+
+class Places:
+    """Where quotes stand in the message, without a search of the context and the state."""
+
+    def __init__(self, message: str) -> None:
+        self._material = Material(Request.model_construct(input=message), answering=False)
+        self._found: dict[str, list[Span]] = {}
+
+    def of(self, quote: str) -> list[Span]:
+        if quote not in self._found:
+            occurrences = self._material.occurrences(quote)
+            self._found[quote] = [(each.start, each.end) for each in occurrences if not each.inside_word]
+        return self._found[quote]
+
+
+def _saying(message: str, clause: Forbidding) -> str:
+    negates_what_follows = clause.cue[1] <= clause.reach[0] < clause.reach[1]
+    return wording_of(message[clause.cue[0] : clause.end] if negates_what_follows else clause.text)
+
+
+def _ends(message: str, clause: Forbidding, quote: Span) -> bool:
+    """Whether the quote runs to the end of the clause."""
+    return not any(map(str.isalnum, message[quote[1] : clause.end]))
+
+
+def _accounting_quotes(candidate: Candidate) -> Iterator[tuple[str, str]]:
+    """A goal's own quote is not among them: it is often the whole message."""
+    groups = {
+        **{f"/goals/{index}/constraints": goal.constraints for index, goal in enumerate(candidate.goals)},
+        "/constraints": candidate.constraints,
+        "/decisions": candidate.decisions,
+        **{f"/goals/{index}/values": goal.values for index, goal in enumerate(candidate.goals)},
+        "/facts": candidate.facts,
+        "/issues": candidate.issues,
+    }
+    for path, entries in groups.items():
+        yield from ((f"{path}/{index}/quote", entry.quote) for index, entry in enumerate(entries) if entry.quote)
+    yield from ((f"/notRules/{index}", quote) for index, quote in enumerate(candidate.not_rules))
+
+
+def _refuse_forbidden_goals(txn: Transaction, clauses: list[Forbidding]) -> None:
+    message, places = txn.request.input, Places(txn.request.input)
+    governed = sorted(((min(each.cue[0], each.reach[0]), each) for each in clauses), key=lambda pair: pair[0])
+    starts = [start for start, _ in governed]
+
+    def cut_from(quote: Span) -> Forbidding | None:
+        """The clause whose cue governs the quote's first word and is left out of it."""
+        at = bisect_left(starts, quote[0] + 1)
+        for _, clause in reversed(governed[max(at - 2, 0) : at]):
+            cue, reach = clause.cue, clause.reach
+            if reach[0] < cue[0]:
+                under = quote[1] <= cue[0]
+            else:
+                # A quote may begin inside the cue: "not cancel" keeps the negation, and 要取消 does not.
+                under = reach[0] < reach[1] and cue[0] < quote[0] < reach[1] and not negates(message[quote[0] : cue[1]])
+            if under:
+                return clause
+        return None
+
+    for edit in txn.goal_edits:
+        if edit.goal_id not in txn.before.goals and edit.entry.quote:
+            cuts = [cut_from(each) for each in places.of(edit.entry.quote)]
+            if cuts and cuts[0] and all(cuts):
+                hint = _CUT_OUT.format(json_text(cuts[0].text[:_MAX_NAME]))
+                txn.violations.add("SEMANTIC_INVARIANT", f"{edit.path}/quote", hint)
