@@ -59,7 +59,7 @@ _NEW_ID = [Said("order_id", "000456", "000456")]
 _NO_VIP = Said("is_vip", False, "not a VIP")
 _LOOK_UP = "Look up order 000123"
 _NOT_CANCEL = "Please do not cancel the order today, just look it up"
-_LOOKS_UP = Answer([Said("action", "look up", "look it up")])
+_LOOKS_UP = Answer([Said("action", "look up", "look it up")], prohibits=["do not cancel the order today"])
 
 FAULTS = [
     Fault(
@@ -105,7 +105,7 @@ FAULTS = [
         _LOOKS_UP,
         Answer([Said("action", "cancel", "Please do cancel the order today")]),
     ),
-    # From here on, every quote is real and spells its value. Only understanding could tell that it is wrong.
+    # From here on, every quote is real and spells its value. Only the words around it can tell that it is wrong.
     Fault(
         "A negation left outside the quote",
         {},

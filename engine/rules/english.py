@@ -67,11 +67,14 @@ ENGLISH = Cues(
         r"no need (?:to|for)|need not|needn'?t|(?:i|we) (?:won'?t|will not) (?:accept|allow|tolerate|have|pay)",
         r"(?:i|we) (?:refuse|object) to|the last thing (?:i|we) (?:want|need)|anything (?:but|except)",
         r"without (?:ever )?(?:touch|chang|modify|edit|alter|break|delet|remov|add|us|send|push|renam|install)ing",
+        rf"(?<!\bi ){_CANT} (?:contain|include|exceed|use|go (?:out|over|above|to|into)|leave|touch|change|happen|have any)",
+        r"(?:i|we) wouldn'?t (?:want|touch|use|change)|(?:want|prefer|use|make|add|send|allow|accept|introduce) no",
+        r"(?:that|rather) you not|donot|(?:nor|neither) (?:should|may|do i want)|(?:should|must|will) under no",
     ),
     forbidding_openers=(
         rf"no(?= (?!(?:{_NOT_A_THING})(?![a-z]))[^\s,.;:!?-])",
         r"(?:stop|quit|cease)(?= (?:\w{2,20}ing|with|all|the|any)\b)|enough with|zero(?= (?:new|changes|downtime))",
-        r"skip|omit|exclude|leave (?:out|off)|spare me|nothing (?:with|from|over|above|that|containing|before|after)",
+        r"skip|omit|exclude|ban|hold the|wait (?:on|with|before)|leave (?:out|off)|spare me|nothing (?:with|from|over|above|that|containing|before|after)",
         r"not (?:a word|a single|before|until|on (?:mon|tues|wednes|thurs|fri|satur|sun)days)|neither",
     ),
     forbidding_after=(
@@ -85,7 +88,7 @@ ENGLISH = Cues(
         rf"(?:keep|keeping) {_GAP}(?:private|confidential|secret|to yourself|between us|off the)",
         rf"leave {_GAP}(?:out|be|to me){_CLAUSE_END}",
         rf"(?:stays?|remains?) {_INTACT}|(?:stays?|remains?) (?:put|private|confidential|between us)",
-        rf"{_BE} (?:frozen|read-only)",
+        rf"{_BE} (?:frozen|read-only)|(?:must|has to|have to|needs? to) (?:stay|remain) (?:exactly )?the same",
     ),
     not_forbidding=(
         rf"{_DONT} {_ADVERB}(?:know|care|mind|forget|worry|hesitate|understand|remember|recall|suppose|believe|mean)",
