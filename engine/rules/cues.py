@@ -37,13 +37,13 @@ class Cues:
     """Idioms that hold a forbidding cue and forbid nothing."""
 
     permitting: Patterns
-    """Cues that are a permission wherever they stand."""
+    """Cues of permission. What follows one must be nothing, something to do, or what the rule speaks of."""
     lifting: Patterns
     """Cues that speak of the rule itself, so its own "don't" may stand beside them: "the no-calls *rule is lifted*"."""
     permitting_openers: Patterns
-    """Cues that are a permission at the start of a clause."""
+    """The same, but only at the start of a clause."""
     permitting_alone: Patterns
-    """Cues that are a permission if they are the whole clause."""
+    """Cues that are a permission if they are the whole clause, and the sentence speaks of nothing else."""
     permitting_if_named: Patterns
     """Cues so common in small talk that they count only where the sentence names what was forbidden."""
     not_permitting: Patterns
@@ -58,16 +58,26 @@ class Cues:
     retracting: Patterns
     """Words that take back a permission given before them, or say that the rule stays."""
     once: Patterns
+    """Words that make a permission hold for one time."""
     lasting: Patterns
-    """Words that make a permission hold for one time, and words that make it hold for good."""
+    """Words that make it hold for good."""
+    changed: Patterns
+    """Words that say that things are no longer as they were: "now", "again"."""
     excepting: Patterns
     """Words that narrow a rule."""
-    requesting: Patterns
-    """How a clause that asks for something may open, other than with the prohibition's own verb."""
+    actions: Patterns
+    """Verbs for what an assistant is asked to do."""
+    request_openers: Patterns
+    request_endings: Patterns
+    """How a clause that asks for something may open and end, other than with a verb."""
+    prepositions: Patterns
+    """Words at which a verb's object ends."""
     narrating: Patterns
     """Words that show a clause to tell of something, not to ask for it."""
     function_words: Patterns
     """Words that do not say what a rule is about."""
+    synonyms: tuple[tuple[str, str], ...]
+    """Verbs, and the verb that they are read as."""
 
     negations: Patterns
     assent: Patterns

@@ -29,7 +29,13 @@ _VERBS = (
     r"add|apply|book|bump|buy|call|cancel|change|charge|clean|commit|contact|copy|create|delete|deploy|disable|do|drop|"
     r"edit|e-?mail|enable|fix|forward|give|include|install|launch|make|mention|merge|message|modify|move|notify|open|"
     r"order|pay|phone|post|publish|pull|push|put|refactor|refund|release|remove|rename|replace|reset|restart|rewrite|"
-    r"ring|run|schedule|send|share|ship|show|start|submit|switch|tell|text|touch|turn|update|upgrade|upload|use|write"
+    r"ring|run|schedule|send|share|ship|show|start|submit|switch|tell|text|touch|turn|update|upgrade|upload|use|write|"
+    r"accept|access|adjust|alter|amend|answer|approve|archive|assign|attach|bill|block|bring|build|cc|bcc|check|choose|"
+    r"clear|close|connect|continue|convert|cut|decline|destroy|disclose|download|erase|exceed|execute|export|expose|fetch|"
+    r"force|format|generate|get|go|hard-?code|ignore|implement|import|invite|kill|let|lift|log|mail|migrate|mock|offer|"
+    r"override|overwrite|patch|pick|ping|place|print|proceed|process|purchase|purge|query|raise|reach|read|rebase|reboot|"
+    r"recommend|reformat|renew|reply|reschedule|reserve|resume|retry|revert|roll|save|sell|set|sign|spend|split|squash|"
+    r"store|substitute|suggest|swap|take|transfer|try|tweak|uninstall|unsubscribe|wipe|work|disregard|forget|scratch"
 )
 
 ENGLISH = Cues(
@@ -43,7 +49,7 @@ ENGLISH = Cues(
         r"i|i'll|i'm|i'd|we|we'll|can you|could you|let's",
     ),
     lead_ins=(
-        r"please|pls|plz|kindly|ok|okay|alright|all right|yes|yeah|yep|sure|well|oh|hey|right|and|but|so|then|now|also",
+        r"please|pls|plz|kindly|fine|do|ok|okay|alright|all right|yes|yeah|yep|sure|well|oh|hey|right|and|but|so|then|now|also",
         r"just|actually|anyway|absolutely|definitely|strictly|certainly|really|seriously|preferably|ideally|again",
         r"remember|note|btw|fyi|for now|this time|from now on|let's|lets|let us|try to|you(?: should| must| need to)",
         r"(?:i|we)(?: want| need|'d like| would like)(?: you)?(?: to)?|make sure(?: to| you| there are| there's)?",
@@ -73,7 +79,7 @@ ENGLISH = Cues(
     ),
     forbidding_openers=(
         rf"no(?= (?!(?:{_NOT_A_THING})(?![a-z]))[^\s,.;:!?-])",
-        r"(?:stop|quit|cease)(?= (?:\w{2,20}ing|with|all|the|any)\b)|enough with|zero(?= (?:new|changes|downtime))",
+        r"(?:stop|quit|cease)(?= (?:(?:\w{2,12}[- ])?\w{2,20}ing|with|all|the|any)\b)|enough with|zero(?= (?:new|changes|downtime))",
         r"skip|omit|exclude|ban|hold the|wait (?:on|with|before)|leave (?:out|off)|spare me|nothing (?:with|from|over|above|that|containing|before|after)",
         r"not (?:a word|a single|before|until|on (?:mon|tues|wednes|thurs|fri|satur|sun)days)|neither",
     ),
@@ -111,8 +117,9 @@ ENGLISH = Cues(
     ),
     permitting=(
         rf"(?:you|u|we)(?: {_ADVERB}| )(?:can|may)|go (?:right )?ahead|go for it|feel free|be my guest|by all means",
-        r"knock yourself out|have at it|fire away|green[- ]?light(?:ed)?|the go-ahead|fair game|(?:good|clear|free) to go",
-        rf"(?:you|we)(?:'re| are) {_ADVERB}(?:free|welcome|clear|cleared|good|ok|okay|fine|safe) to",
+        r"knock yourself out|have at it|fire away|the go-ahead|fair game|(?:good|clear|free) to go",
+        r"(?:have|'ve got|you|here's) (?:the|a|my) green[- ]?light",
+        rf"(?:you're|you are|we're|we are|youre|ur|u r) {_ADVERB}(?:free|welcome|clear|cleared|good|ok|okay|fine|safe) to",
         rf"(?:{_BE}|you're|it's|that's|we're|now) {_ADVERB}(?:allowed|permitted|authori[sz]ed|unfrozen|unblocked)",
         rf"(?:it's|its|it is|that's|that is) {_ADVERB}{_FINE} (?:now )?(?:to|for you|if you|with me|by me|now)",
         rf"(?:i'm|i am|we're|we are) {_ADVERB}(?:fine|ok|okay|happy|good|cool|comfortable) (?:with (?:you|it|that)|for you)",
@@ -120,7 +127,7 @@ ENGLISH = Cues(
         r"permission (?:is )?granted|(?:give|giving|grant|granting) you (?:my |the )?(?:permission|ok)",
         r"(?:i|we)(?:'ll|'m| am| will| now| hereby)? (?:allow|permit|authori[sz]e|approve)(?:ing)?|i'm letting you",
         rf"(?:i|we)(?:'m|'ve|'re| am| have| are)? (?:lift|remov|dropp|waiv|withdraw|revok|rescind)(?:e|ed|ing)? {_GAP}{_RULE}",
-        rf"{_NOT_BE} (?:off[- ]limits|forbidden|prohibited|banned|frozen)|no (?:more|longer any) {_RULE}",
+        rf"{_NOT_BE} (?:off[- ]limits|forbidden|prohibited|banned|frozen)|no (?:more|longer any) {_RULE}(?! for me)",
         rf"(?:no need to|no longer (?:need|have) to|{_DONT} (?:need|have) to|needn'?t|stop) (?:avoid|hold|wait|stay|worry)\w*",
         rf"(?:{_DONT}|no longer|won'?t) mind (?:if )?(?:you|it|that)|i take (?:it|that|this) back|i take back",
         r"(?:make|making) an exception|back on the table",
@@ -135,7 +142,7 @@ ENGLISH = Cues(
         r"(?:forget|ignore|disregard|scratch|scrap|never ?mind) (?:about )?(?:it|that|what i|my (?:earlier|last|previous))",
         rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind|lift|drop|remove|waive|cancel|ditch) {_GAP}{_RULE}",
         rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind) {_GAP}(?:instructions?|requests?|part|bit|no|not|{_DONT})",
-        rf"(?:fine|free|safe|clear|cleared|allowed|happy for you) to|proceed|do (?:it|so){_CLAUSE_END}",
+        rf"green[- ]?light|(?:fine|free|safe|good|clear|cleared|allowed|happy for you) to|proceed|do (?:it|so){_CLAUSE_END}",
     ),
     permitting_alone=(
         rf"(?:(?:that's|that is|it's|it is|those are|they're) )?{_ADVERB}(?:fine|allowed|approved)(?: now| then)?",
@@ -145,7 +152,7 @@ ENGLISH = Cues(
         rf"(?:{_BE}|it's|that's|i'm|am|will be|now) {_ADVERB}{_FINE}|(?:ok|okay|fine)(?= to| now| again| from|{_CLAUSE_END})",
         r"can|may|allow(?:ed)?|permit(?:ted)?|approved|authori[sz]ed|unlocked|(?:open|up) for|all yours|no objections?",
         rf"forget|disregard|never ?mind|changed my mind|(?:{_DONT}|no longer) (?:mind|care)|no problem|time to|after all",
-        r"(?:i|we) (?:do|now|actually) (?:want|need)|resume",
+        r"(?:i|we) (?:do|now|actually) (?:want|need)|resume|ready (?:to|for)|(?:can|could) live with|happy (?:to|with)",
     ),
     not_permitting=(
         rf"(?:you|u|we)(?: {_ADVERB}| )(?:can|may) {_ADVERB}(?:imagine|guess|bet|see|tell(?= (?:that|i|from|by|how|it))|"
@@ -153,6 +160,8 @@ ENGLISH = Cues(
         r"always count|count on|trust|rest|relax|thank|blame|laugh|be (?:sure|right|wrong|proud|surprised|so|quite|a|very)|"
         r"have (?:\w{2,20}(?:ed|en)|heard|a point)|do (?:it!|better|anything you)|talk|discuss|chat|revisit|learn|"
         r"(?:keep|leave) (?:it|that|the) (?:rule|as)|skip|avoid|hold off|wait|stop(?! avoiding| holding))",
+        r"(?:you (?:can|may) (?:just )?|feel free to )call me (?!now|again|any|back|today|tonight|directly|instead|when)"
+        rf"[a-z]{{2,20}}{_CLAUSE_END}",
         r"(?:as|best|all|everything|anything|what|whatever|how|where) (?:you|we) (?:can|may)",
         r"(?:i|he|she|they|it|that|this|people|anyone|one|which|who)(?: \w{2,12})? (?:can|may|forget)",
         r"(?:can|may) (?:be (?!\w{2,20}(?:ed|nt|un|en)\b)|cause|break|take|lead|fail|have|seem|look|get|go wrong|wait)",
@@ -180,7 +189,7 @@ ENGLISH = Cues(
         r"thinking (?:about|of)|considering|tempted|used to|normally|usually|in (?:other|some|most) \w{2,20}|elsewhere",
         r"says?|said|saying|told|tells|telling|wrote|writes|reads|states|stated|claim(?:s|ed|ing)?|suggest(?:s|ed)",
         r"according to|apparently|supposedly|heard|thinks|thought|believes|reckons|insists|mention(?:s|ed)|asked|replied",
-        r"(?:i|we) read|quot(?:e|ing)|the (?:phrase|words?|sentence|sign|slogan|motto)|printed|prints|translate",
+        r"(?:i|we) read|quot(?:e|ing)|the (?:phrase|words?|sentence|sign|slogan|motto)|printed|prints|translate|commented|posted",
     ),
     not_hedging=(
         r"if (?:you )?(?:really |still )?(?:want|like|need|wish|must|have to|prefer|think|'d like)|if you'd like",
@@ -202,11 +211,15 @@ ENGLISH = Cues(
         rf"(?:an|one|single) exception|exceptionally|temporarily|for once|once{_CLAUSE_END}|this one only",
     ),
     lasting=(r"from (?:now|here|today) on|going forward|for good|permanently|any ?time|whenever|not just this",),
+    changed=(r"now|again|any ?more|after all|this time|this once|from (?:here|today) on|going forward|anyway",),
     excepting=(
         r"except(?:ing|ions?)?|unless|only|but|apart from|other than|besides|aside from|save for|excluding|without",
         r"until|till|before|after|if|when|whenever|while|during|for now|yet|today|tonight|this time|anymore",
     ),
-    requesting=(_VERBS,),
+    actions=(_VERBS,),
+    request_openers=(r"time to",),
+    request_endings=(r"please|after all|anyway",),
+    prepositions=(r"to|for|with|on|in|at|by|from|into|via|over|about",),
     narrating=(
         r"is|are|was|were|has|had|isn't|wasn't|will|did|does|didn't|doesn't|seems?|sounds?|looks|means|takes|makes",
         r"failed|fails|broke|breaks|went|worked|works|happened|caused|causes|scares?|yesterday|ago|last (?:week|time)",
@@ -217,6 +230,18 @@ ENGLISH = Cues(
         r"in|on|at|for|from|with|by|into|under|and|or|be|is|are|do|does|not|no|don'?t|never|must|should|can|may|yet",
         r"now|please|just|again|too|then|more|avoid|stop|want|need|mustn't|shouldn't|allowed|right|away|up|out|off",
         r"once|time|today|anyway|after|ahead|go|leave|keep|alone|without|there|here|so|as|it's|that's|one|already",
+        r"her|him|his|their|like|whatever|whenever|everything|ok|okay|fine|yes|yeah|sure|well|oh|thanks|alright|actually",
+    ),
+    synonyms=(
+        ("edit|modify|alter|touch|update|mess with|tweak", "change"),
+        ("remove|wipe|erase|purge|drop|get rid of|clear out", "delete"),
+        ("reach out|get in touch", "contact"),
+        ("phone|ring", "call"),
+        ("purchase", "buy"),
+        ("reserve", "book"),
+        ("call off", "cancel"),
+        ("execute", "run"),
+        ("release|roll out", "deploy"),
     ),
     negations=(
         r"no|not|never|nope|nah|neither|nor|nobody|nothing|hardly|cannot|\w{2,7}n't|dont|cant|wont|isnt|wrong|incorrect",

@@ -60,9 +60,21 @@ def _narrowing(message: Message) -> Counter[str]:
 def subject(text: str) -> tuple[str, ...]:
     """The words that say what a short text is about, in order: stems, and for Chinese single characters."""
     message = Message(text[:_MAX_CLAUSE])
-    skipped = message.cues("function_words")
-    words = (word for word in re.finditer(_WORD, message.said) if not skipped.touch(*word.span()))
-    return tuple(_stem(word[0]) for word in words)
+    plain = message.said
+    for language in message.languages:
+        for verbs, verb in language.synonyms:
+            plain = re.sub(rf"(?<![a-z])(?:{verbs})(?![a-z])" if language.spaced else verbs, verb, plain)
+    skipped = Message(plain).cues("function_words")
+    return tuple(_stem(word[0]) for word in re.finditer(_WORD, plain) if not skipped.touch(*word.span()))
+
+
+@lru_cache(maxsize=256)
+def _forbidden(rule: str) -> tuple[str, frozenset[str]]:
+    """A rule's verb, and the words of the clause that forbids it: "draft it but don't send it" is about sending."""
+    clause = next(iter(Message(rule[:_MAX_CLAUSE]).forbidding), None)
+    words = subject(clause.text if clause else rule) or subject(rule)
+    governed = subject(rule[slice(*clause.reach)]) if clause else ()
+    return next(iter(governed or words), ""), frozenset(words)
 
 
 def _stem(word: str) -> str:
@@ -103,16 +115,14 @@ class _Signs:
         """Each place in a clause that reads as a permission, if it is meant as one."""
         message = self._message
         idioms = message.cues("not_permitting")
-        cues = [
-            *message.cues("permitting", "not_permitting").touching(*clause),
-            *(
-                each
-                for each in message.cues("permitting_openers", opening=True).touching(*clause)
-                if not idioms.touch(*each)
-            ),
-            *filter(self._fills_clause, message.cues("permitting_alone", opening=True).touching(*clause)),
-        ]
-        if self._names(self._near(message.statement(*clause), clause), rule):
+        named = _names(self._near(message.statement(*clause), clause), rule)
+        openers = message.cues("permitting_openers", opening=True).touching(*clause)
+        cues = message.cues("permitting", "not_permitting").touching(*clause)
+        cues += (each for each in openers if not idioms.touch(*each))
+        cues = [each for each in cues if named or self._permits_an_act(each, clause)]
+        alone = message.cues("permitting_alone", opening=True).touching(*clause)
+        cues += (each for each in alone if self._stands_alone(each, clause, rule))
+        if named:
             cues += message.cues("permitting_if_named", "not_permitting").touching(*clause)
         if asked:
             cues += (each for each in message.cues("assent").touching(*clause) if assents(message.text, *each))
@@ -150,15 +160,27 @@ class _Signs:
     def _near(self, span: Span, clause: Span) -> str:
         return self._message.text[max(span[0], clause[0] - _MAX_CLAUSE // 2) : span[1]][:_MAX_CLAUSE]
 
-    def _names(self, text: str, rule: str) -> bool:
-        return not terms(rule).isdisjoint({*terms(text), *subject(text)})
+    def _permits_an_act(self, cue: Span, clause: Span) -> bool:
+        """Whether nothing follows the cue, or something to do: "you can edit it", but not "feel free to laugh"."""
+        message = self._message
+        if not subject(message.text[cue[1] : clause[1]]) or message.cues("changed").touch(*clause):
+            return True
+        skipped = message.cues("function_words"), message.cues("lead_ins")
+        for word in re.compile(_WORD).finditer(message.said, cue[1], clause[1]):
+            if message.cues("actions").touch(*word.span()):
+                return True
+            if not any(each.touch(*word.span()) for each in skipped):
+                break
+        return False
+
+    def _stands_alone(self, cue: Span, clause: Span, rule: str) -> bool:
+        if any(map(str.isalnum, self._message.said[cue[1] : clause[1]])):
+            return False
+        sentence = self._near(self._message.sentence(*cue), clause)
+        return set(subject(sentence)) <= set(subject(self._message.text[slice(*clause)])) or _names(sentence, rule)
 
     def _is_short(self, span: Span) -> bool:
         return len(self._message.said[span[0] : span[1]][:_MAX_CLAUSE].encode()) <= _MAX_AFTERTHOUGHT_BYTES
-
-    def _fills_clause(self, cue: Span) -> bool:
-        end = self._message.clause(*cue)[1]
-        return not any(map(str.isalnum, self._message.said[cue[1] : min(end, cue[1] + _MAX_CLAUSE)]))
 
     def _negations(self, start: int, end: int) -> list[Span]:
         agreeing = self._message.cues("assent", "not_assent")
@@ -173,33 +195,39 @@ class _Signs:
     def _is_denied(self, cue: Span, clause: Span, rule: str) -> bool:
         """A negation that the rule's own words follow only names the rule: "the don't push rule is lifted"."""
         text = self._message.text
-        return any(not self._names(text[end : cue[0]], rule) for _, end in self._negations(clause[0], cue[0]))
+        return any(not _names(text[end : cue[0]], rule) for _, end in self._negations(clause[0], cue[0]))
 
     def _request(self, clause: Span, rule: str) -> Span | None:
         """The prohibition's own words as an order: "Cancel it" after "don't cancel it"."""
         message, (start, end) = self._message, clause
-        lead_ins, verbs = message.cues("lead_ins"), message.cues("requesting")
         words = re.compile(_WORD).finditer(message.said, start, end)
-        first = next((word for word in words if not lead_ins.touch(*word.span())), None)
-        ruled = subject(rule)
-        if first is None or not ruled:
+        first = next((word for word in words if not message.cues("lead_ins").touch(*word.span())), None)
+        verb, ruled = _forbidden(rule)
+        if first is None or not verb:
             return None
+        endings = message.cues("request_endings").touching(first.end(), end)
+        start, end = first.start(), endings[-1][1] if endings else end
         # A verb in another form tells of something: "Pushing broke it".
-        own_verb = _stem(first[0]) == ruled[0] and not re.search("(?:ing|[^e]ed|[^s]s)$", first[0])
-        if not (own_verb or verbs.touch(*first.span())):
+        own_verb = subject(first[0]) == (verb,) and not re.search("(?:ing|[^e]ed|[^s]s)$", first[0])
+        opens = any(message.cues(kind).touch(*first.span()) for kind in ("actions", "request_openers"))
+        if not (own_verb or opens or endings) or self._negated.touch(*first.span()):
             return None
-        end = min(end, message.cues("joiners").gap_around(first.end(), first.end() + 2, end)[1]) if own_verb else end
-        if (
-            message.cues("narrating").touch(start, end)
-            or self._negations(start, end)
-            or self._negated.touch(*first.span())
-        ):
+        if own_verb:
+            end = min(end, message.cues("joiners").gap_around(start, first.end() + 2, end)[1])
+        narrates = any(not message.cues("lead_ins").touch(*each) for each in message.cues("narrating").touching(start, end))
+        if narrates or self._negations(start, end) or self._forbidding.touch(start, end):
             return None
-        if self._forbidding.touch(start, end):
-            return None
+        said = set(subject(message.text[start:end]))
+        # "Renew it for a year" adds to the rule's words, but "push to staging" replaces those of "don't push to main".
+        its_own = set(re.findall(_WORD, rule.lower()))
+        added = (at for at, last in message.cues("prepositions").touching(start, end) if message.said[at:last] not in its_own)
+        core = set(subject(message.text[start : next(added, end)]))
         # "Delete the temp files" does not lift "never delete the logs": one must hold all the words of the other.
-        said = set(subject(message.text[first.start() : end]))
-        return first.span() if said >= set(ruled) or (ruled[0] in said and said <= set(ruled)) else None
+        return first.span() if said >= ruled or (verb in core and core <= ruled) else None
+
+
+def _names(text: str, rule: str) -> bool:
+    return not terms(rule).isdisjoint({*terms(text), *subject(text)})
 
 
 @lru_cache(maxsize=4)
