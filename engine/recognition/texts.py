@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
-from ..contract.candidate import ConstraintEntry, ValueEntry
+from ..contract.candidate import ConstraintEntry, Proposal, ValueEntry
 from ..contract.constraints import Forbids
 from ..contract.plain import json_text, strings_and_numbers
-from ..contract.proposal import Proposal
 from ..quotes.material import Occurrence
 from ..values.support import spells
 from .transaction import GoalEdit, Transaction
@@ -85,7 +84,7 @@ class _Known:
     def has_number(self, number: float) -> bool:
         messages = (self._txn.request.context or {}).get("previousMessages")
         texts = (self._txn.request.input, *(each for each in strings_and_numbers(messages) if isinstance(each, str)))
-        return self.has_text(json_text(number)) or any(spells(each, number, self._txn.material.budget) for each in texts)
+        return self.has_text(json_text(number)) or any(_spells(self._txn, each, number) for each in texts)
 
     @cached_property
     def _values(self) -> str:
@@ -155,13 +154,17 @@ def refuse_stale_texts(txn: Transaction, edit: GoalEdit, goal_id: str, proposals
 def _first_stale(txn: Transaction, text: str, gone: Iterable[_Scalar], others: list[str]) -> _Scalar | None:
     """The 2 of "Dune 2" belongs to the film, if that is another stored value, and not to the seats that were 2."""
     for each in gone:
-        if spells(text, each, txn.material.budget):
-            owners = [other for other in others if not isinstance(each, str) and _first_spelled(txn, other, [each]) is not None]
+        if _spells(txn, text, each):
+            owners = [other for other in others if not isinstance(each, str) and _spells(txn, other, each)]
             rest = re.sub("|".join(map(re.escape, owners)), " ", text, flags=re.IGNORECASE) if owners else text
-            if not owners or (rest != text and spells(rest, each, txn.material.budget)):
+            if not owners or (rest != text and _spells(txn, rest, each)):
                 return each
     return None
 
 
 def _first_spelled(txn: Transaction, text: str, scalars: Iterable[_Scalar]) -> _Scalar | None:
-    return next((each for each in scalars if spells(text, each, txn.material.budget)), None)
+    return next((each for each in scalars if _spells(txn, text, each)), None)
+
+
+def _spells(txn: Transaction, text: str, scalar: _Scalar) -> bool:
+    return spells(text, scalar, txn.material.budget, txn.material.language)

@@ -35,7 +35,7 @@ _VERBS = (
     r"force|format|generate|get|go|hard-?code|ignore|implement|import|invite|kill|let|lift|log|mail|migrate|mock|offer|"
     r"override|overwrite|patch|pick|ping|place|print|proceed|process|purchase|purge|query|raise|reach|read|rebase|reboot|"
     r"recommend|reformat|renew|reply|reschedule|reserve|resume|retry|revert|roll|save|sell|set|sign|spend|split|squash|"
-    r"store|substitute|suggest|swap|take|transfer|try|tweak|uninstall|unsubscribe|wipe|work|disregard|forget|scratch"
+    r"store|substitute|suggest|swap|take|transfer|try|tweak|uninstall|unsubscribe|wipe|work|disregard|forget|scratch|leave"
 )
 
 ENGLISH = Cues(
@@ -152,7 +152,7 @@ ENGLISH = Cues(
         rf"(?:{_BE}|it's|that's|i'm|am|will be|now) {_ADVERB}{_FINE}|(?:ok|okay|fine)(?= to| now| again| from|{_CLAUSE_END})",
         r"can|may|allow(?:ed)?|permit(?:ted)?|approved|authori[sz]ed|unlocked|(?:open|up) for|all yours|no objections?",
         rf"forget|disregard|never ?mind|changed my mind|(?:{_DONT}|no longer) (?:mind|care)|no problem|time to|after all",
-        r"(?:i|we) (?:do|now|actually) (?:want|need)|resume|ready (?:to|for)|(?:can|could) live with|happy (?:to|with)",
+        r"(?:i|we) (?:do|now|actually) (?:want|need)|resume|ready to|(?:can|could) live with|happy (?:to|with)",
     ),
     not_permitting=(
         rf"(?:you|u|we)(?: {_ADVERB}| )(?:can|may) {_ADVERB}(?:imagine|guess|bet|see|tell(?= (?:that|i|from|by|how|it))|"

@@ -176,7 +176,10 @@ class _Signs:
     def _stands_alone(self, cue: Span, clause: Span, rule: str) -> bool:
         if any(map(str.isalnum, self._message.said[cue[1] : clause[1]])):
             return False
-        sentence = self._near(self._message.sentence(*cue), clause)
+        start, end = self._message.sentence(*cue)
+        if self._message.cues("actions", opening=True).touch(start, cue[0]):
+            return True
+        sentence = self._near((start, end), clause)
         return set(subject(sentence)) <= set(subject(self._message.text[slice(*clause)])) or _names(sentence, rule)
 
     def _is_short(self, span: Span) -> bool:
