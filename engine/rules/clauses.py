@@ -146,7 +146,9 @@ class Message:
 
     def opens_clause(self, at: int) -> bool:
         """Whether nothing but lead-ins, marks and a bullet stands between its clause's start and this place."""
-        start = self.clause(at, at)[0]
+        return self._only_leads_in(self.clause(at, at)[0], at)
+
+    def _only_leads_in(self, start: int, at: int) -> bool:
         if at - start > _MAX_LEAD_IN:
             return False
         rest = list(self.said[start:at])
@@ -167,9 +169,10 @@ class Message:
         after = self.cues("forbidding_after")
         openers = self.cues("forbidding_openers", opening=True)
         before = self.cues("forbidding", "not_forbidding")
+        first = self._first_in_sentence(self.cues("forbidding_first", opening=True), before)
         found = chain(
             ((cue, self._reach_after(cue)) for cue in before.all if not self._ends_its_clause(cue, after)),
-            ((cue, self._reach_after(cue)) for cue in openers.all if not idioms.touch(*cue)),
+            ((cue, self._reach_after(cue)) for cue in {*openers.all, *first} if not idioms.touch(*cue)),
             ((cue, self._reach_before(cue)) for cue in after.all if not idioms.touch(*cue)),
             ((cue, (cue[1], cue[1])) for cue in self.cues("preserving").all if not idioms.touch(*cue)),
         )
@@ -182,6 +185,16 @@ class Message:
                 reach = reach if reach[0] < reach[1] else earlier.reach
             clauses.append(self._forbidding(cue, reach))
         return clauses
+
+    def _first_in_sentence(self, cues: Spans, others: Spans) -> Iterator[Span]:
+        """Those that open a sentence, follow a lead-in or a colon, or go on from another cue: "no calls, no texts"."""
+        last = -1
+        for cue in cues.all:
+            start, clause = self.sentence(*cue)[0], self.clause(*cue)[0]
+            follows_comma = clause > start and self.said[clause - 1] == "," and not self.said[clause : cue[0]].strip()
+            if not follows_comma or last >= start or others.touch(start, cue[0]) or self._only_leads_in(start, cue[0]):
+                last = cue[0]
+                yield cue
 
     def _ends_its_clause(self, cue: Span, after: Spans) -> bool:
         """A cue of both kinds, such as 不可以, governs what stands before it if nothing follows."""

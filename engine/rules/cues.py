@@ -29,6 +29,8 @@ class Cues:
     """Cues that stand before what they forbid."""
     forbidding_openers: Patterns
     """The same, but only at the start of a clause, after any lead-in."""
+    forbidding_first: Patterns
+    """The same, but only at the start of a sentence or after a lead-in: later, "no coupon" mostly tells how things are."""
     forbidding_after: Patterns
     """Cues that stand after what they forbid: "pushing *is not allowed*"."""
     preserving: Patterns

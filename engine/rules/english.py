@@ -25,6 +25,7 @@ _NOT_A_THING = (
     r"kids|children|child|infants|objections?|issues?|complaints?|questions?|\d\S{0,40}|"
     r"one|two|three|four|five|six|seven|eight|nine|ten|\w{3,6}(?:teen|ty)(?= ?[,.]|$)|\w{3,6}day|tomorrow|today|scratch"
 )
+_NO = rf"no(?= (?!(?:{_NOT_A_THING})(?![a-z]))[^\s,.;:!?-])"
 _VERBS = (
     r"add|apply|book|bump|buy|call|cancel|change|charge|clean|commit|contact|copy|create|delete|deploy|disable|do|drop|"
     r"edit|e-?mail|enable|fix|forward|give|include|install|launch|make|mention|merge|message|modify|move|notify|open|"
@@ -78,11 +79,12 @@ ENGLISH = Cues(
         r"(?:that|rather) you not|donot|(?:nor|neither) (?:should|may|do i want)|(?:should|must|will) under no",
     ),
     forbidding_openers=(
-        rf"no(?= (?!(?:{_NOT_A_THING})(?![a-z]))[^\s,.;:!?-])",
-        r"(?:stop|quit|cease)(?= (?:(?:\w{2,12}[- ])?\w{2,20}ing|with|all|the|any)\b)|enough with|zero(?= (?:new|changes|downtime))",
-        r"skip|omit|exclude|ban|hold the|wait (?:on|with|before)|leave (?:out|off)|spare me|nothing (?:with|from|over|above|that|containing|before|after)",
+        rf"{_NO}(?= (?:new|more|\w{{2,20}}ing)\b| {_GAP}(?:please|allowed|ever|whatsoever|at all|under any)\b)",
+        r"(?:stop|quit|cease)(?= (?:(?:\w{2,12}[- ])?\w{2,20}ing|with)\b)|enough with|zero(?= (?:new|changes|downtime))",
+        r"skip|omit|exclude|hold the|leave (?:out|off)|spare me|nothing (?:with|from|over|above|that|containing|before|after)",
         r"not (?:a word|a single|before|until|on (?:mon|tues|wednes|thurs|fri|satur|sun)days)|neither",
     ),
+    forbidding_first=(_NO,),
     forbidding_after=(
         r"off[- ]limits|out of (?:bounds|scope|the question)|off the table|(?:a )?no[- ](?:go|no)|a hard no|verboten",
         rf"(?:{_NOT_BE}|not) (?:allowed|permitted|acceptable|an option|welcome|wanted|ok|okay|yours to)",
