@@ -142,7 +142,11 @@ def _is_weaker(old: Constraint, new: Constraint, *, restated: bool) -> bool:
         # A rule without `forbids` makes every call unsure, so giving it one lets calls through.
         return not restated
     calls = (new.forbids.action, new.forbids.values)
-    return any(calls) and calls != (old.forbids.action, old.forbids.values) and bool(old.forbids.action or old.forbids.values)
+    return (
+        any(calls)
+        and calls != (old.forbids.action, old.forbids.values)
+        and bool(old.forbids.action or old.forbids.values)
+    )
 
 
 def _weaken(txn: Transaction, placed: _Placed, old: Constraint, new: Constraint, citation: Citation) -> _Placed | None:

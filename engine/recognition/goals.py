@@ -29,7 +29,9 @@ def edit_goals(txn: Transaction) -> None:
 def refuse_in_statement(txn: Transaction, path: str, edit: str) -> None:
     """A turn that asks for nothing, or that was not understood, may change values and facts but no more."""
     if txn.candidate.kind in ("statement", "unclear"):
-        hint = f"A turn of kind {txn.candidate.kind} cannot {edit}. Leave this out, or use amendment if the user asks it."
+        hint = (
+            f"A turn of kind {txn.candidate.kind} cannot {edit}. Leave this out, or use amendment if the user asks it."
+        )
         txn.violations.add("SEMANTIC_INVARIANT", path, hint)
 
 

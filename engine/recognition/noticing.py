@@ -48,7 +48,9 @@ def accounts(message: str, candidate: Candidate) -> list[tuple[Forbidding, str |
     for path, quote in _accounting_quotes(candidate) if clauses else ():
         spans = places.of(quote)
         touched = [[bisect_left(starts, cue[0]) for cue in cues.touching(*span)] for span in spans]
-        whole = [each for span, each in zip(spans, touched, strict=True) if each and _ends(message, clauses[each[-1]], span)]
+        whole = [
+            each for span, each in zip(spans, touched, strict=True) if each and _ends(message, clauses[each[-1]], span)
+        ]
         # "Don't" alone stands in every clause of a message. One quote is one place: the first that still needs it.
         needy = next((each for each in touched if any(says[at] not in found for at in each)), [])
         for at in (at for each in whole or [needy] for at in each):

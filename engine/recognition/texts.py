@@ -89,7 +89,11 @@ class _Known:
     @cached_property
     def _values(self) -> str:
         goals = [self._txn.after.goals[each] for each in self._txn.touched]
-        held = [self._txn.facts, *(goal.inputs for goal in goals), *(each.proposed for goal in goals for each in goal.drafts)]
+        held = [
+            self._txn.facts,
+            *(goal.inputs for goal in goals),
+            *(each.proposed for goal in goals for each in goal.drafts),
+        ]
         return "\n".join(str(each) for value in held for each in strings_and_numbers(value))
 
     @cached_property
@@ -167,4 +171,4 @@ def _first_spelled(txn: Transaction, text: str, scalars: Iterable[_Scalar]) -> _
 
 
 def _spells(txn: Transaction, text: str, scalar: _Scalar) -> bool:
-    return spells(text, scalar, txn.material.budget, txn.material.language)
+    return spells(text, scalar, txn.material.budget)

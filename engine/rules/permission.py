@@ -217,13 +217,17 @@ class _Signs:
             return None
         if own_verb:
             end = min(end, message.cues("joiners").gap_around(start, first.end() + 2, end)[1])
-        narrates = any(not message.cues("lead_ins").touch(*each) for each in message.cues("narrating").touching(start, end))
+        narrates = any(
+            not message.cues("lead_ins").touch(*each) for each in message.cues("narrating").touching(start, end)
+        )
         if narrates or self._negations(start, end) or self._forbidding.touch(start, end):
             return None
         said = set(subject(message.text[start:end]))
         # "Renew it for a year" adds to the rule's words, but "push to staging" replaces those of "don't push to main".
         its_own = set(re.findall(_WORD, rule.lower()))
-        added = (at for at, last in message.cues("prepositions").touching(start, end) if message.said[at:last] not in its_own)
+        added = (
+            at for at, last in message.cues("prepositions").touching(start, end) if message.said[at:last] not in its_own
+        )
         core = set(subject(message.text[start : next(added, end)]))
         # "Delete the temp files" does not lift "never delete the logs": one must hold all the words of the other.
         return first.span() if said >= ruled or (verb in core and core <= ruled) else None

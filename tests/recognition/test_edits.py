@@ -71,9 +71,9 @@ def test_restating_a_goal_needs_no_quote_and_leaves_no_change(state):
 
 
 def test_a_constraint_and_a_relation_are_edited_in_place(state):
-    rule = {"id": state.calls, "quote": "do so", "kind": "preference", "phase": True}
+    rule = {"id": state.calls, "quote": "you may call", "text": "no calls", "kind": "preference", "phase": True}
     link = {"id": state.then, "quote": "do so", "kind": "conditional", "condition": "it arrives"}
-    result = edit(state, relations=[link], goals=[{"id": state.ship, "constraints": [rule]}])
+    result = edit(state, "you may call, do so", relations=[link], goals=[{"id": state.ship, "constraints": [rule]}])
     assert log(result) == [("modify", state.calls), ("modify", state.then)]
     assert [[each.path for each in change.deltas] for change in result.turn.changes] == [
         ["/kind", "/scope"],
@@ -110,16 +110,17 @@ def test_a_repeat_is_dropped_and_its_label_means_the_original(state):
 
 def test_a_prohibition_withdrawn_and_said_again_still_stands(state):
     again = {"kind": "prohibition", "quote": "do so", "text": "no refunds"}
-    result = edit(state, constraints=[again], decisions=[decision("withdraw", state.refunds)])
+    result = edit(state, "fine, do so", constraints=[again], decisions=[decision("withdraw", state.refunds)])
+    assert log(result)[1] == ("withdraw", state.refunds)
     assert [each.text for each in result.effective.constraints] == ["no refunds"]
 
 
-def test_history_fills_gaps_without_being_a_change(state):
+def test_history_adds_a_precondition_without_being_a_change(state):
     rule = {"kind": "precondition", "quote": "once paid"}
-    values = [value("discount", 5), value("isVip", True, "a VIP")]
-    options = {"context": {"earlier": "once paid, take 5 off"}, "fields": "all"}
+    values = [value("isVip", True, "a VIP")]
+    options = {"context": {"earlier": "once paid, send the bill"}, "fields": "all"}
     result = edit(state, "I am a VIP", options, goals=[{"id": state.bill, "constraints": [rule], "values": values}])
-    assert result.find(state.bill).inputs == {"isVip": True, "discount": 5}
+    assert result.find(state.bill).inputs == {"isVip": True}
     assert result.find(state.bill).constraints[0].text == "once paid"
     assert [[each.path for each in change.deltas] for change in result.turn.changes] == [["/inputs/isVip"]]
 

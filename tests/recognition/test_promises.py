@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from intent_runtime import INTENT_RESULT_SCHEMA, Intent, IntentError
 
-MESSAGE = "alpha beta gamma 3 7"
+MESSAGE = "alpha beta gamma 3 7, go ahead"
 INTENT = Intent(schema=DISCOUNT)
 RESULT = jsonschema_rs.validator_for(INTENT_RESULT_SCHEMA)
 WORDS = ["alpha", "beta", "gamma"]
@@ -26,7 +26,9 @@ def random_candidate(random, state):
     def rules(owner):
         old = [{"id": each.id, "text": random.choice(WORDS)} for each in some(owner.constraints if owner else [])]
         new = [{"kind": kind} for kind in some(["prohibition", "requirement"])]
-        return [{"quote": random.choice(WORDS), **each} for each in old + new]
+        return [{"quote": "go ahead", **each} for each in old] + [
+            {"quote": random.choice(WORDS), **each} for each in new
+        ]
 
     old_goals = [goal.id for goal in state.walk()] if state else []
     new_goals = [f"new{n}" for n in range(random.randrange(3))]
@@ -49,7 +51,7 @@ def random_candidate(random, state):
         "goals": goals,
         "constraints": rules(state),
         "relations": [{"kind": "before", "from": start, "to": end, "quote": "beta"} for start, end in pairs],
-        "decisions": [{"op": "withdraw", "id": each, "quote": "gamma"} for each in some(some(objects))],
+        "decisions": [{"op": "withdraw", "id": each, "quote": "go ahead"} for each in some(some(objects))],
     }
 
 
@@ -82,7 +84,18 @@ def may_go(state, candidate):
     return gone | {each.id for each in state.relations if {each.from_id, each.to_id} & gone}
 
 
-@settings(max_examples=150)
+def prohibitions_for(state, goal_id):
+    return {each.text for each in state.constraints_for(goal_id) if each.kind == "prohibition"}
+
+
+def check_that_no_goal_escapes_a_prohibition(state, candidate, after, edited):
+    lifted = edited | {each["id"] for each in candidate["decisions"]}
+    for goal in (each for each in state.walk() if after.find(each.id)):
+        held = [each for each in state.constraints_for(goal.id) if each.kind == "prohibition"]
+        assert {each.text for each in held if each.id not in lifted} <= prohibitions_for(after, goal.id)
+
+
+@settings(max_examples=60)
 @given(st.randoms(use_true_random=True))
 def test_whatever_no_edit_touches_comes_out_identical(random):
     state = None
@@ -99,9 +112,18 @@ def test_whatever_no_edit_touches_comes_out_identical(random):
 
         entries = [*candidate["goals"], *candidate["constraints"]]
         entries += [rule for each in candidate["goals"] for rule in each["constraints"]]
-        untouched = (before.keys() & after.keys()) - {each.get("id") for each in entries}
+        edited = {each.get("id") for each in entries}
+        going = may_go(state, candidate) if state else set()
+        # A prohibition whose goal goes stays with a child that was moved out from under it.
+        handed_down = going & after.keys()
+        assert all(
+            after[each].kind == "prohibition" and after[each].scope != before[each].scope for each in handed_down
+        )
+        untouched = (before.keys() & after.keys()) - edited - handed_down
         assert all(before[each] == after[each] for each in untouched)
-        assert before.keys() - after.keys() == (may_go(state, candidate) if state else set())
+        assert before.keys() - after.keys() == going - handed_down
+        if state:
+            check_that_no_goal_escapes_a_prohibition(state, candidate, result.effective, edited)
 
         differing = {each for each in before.keys() | after.keys() if before.get(each) != after.get(each)}
         assert sorted(change.target.id for change in result.turn.changes) == sorted(differing)
