@@ -23,14 +23,17 @@ def text_of(name):
 
 def check_picture(svg, table):
     picture = ElementTree.fromstring(svg)
-    assert picture.get("data-digest") == generate.digest(table), STALE
     assert {part.get("data-state") for part in picture.iterfind(".//*[@data-state]")} == {"start", *table.states}
     words = {}
     for text in picture.iterfind(".//{*}text[@data-steps]"):
         for step in text.get("data-steps").split():
             words.setdefault(step, []).append(text.text)
-    rows = {f"{row.source}:{row.event}": f"{row.event} {row.meaning}" for row in table.rows}
-    assert {step: " ".join(each) for step, each in words.items()} == {f"start:{table.birth}": table.birth, **rows}
+    assert words.keys() == {f"start:{table.birth}", *(f"{row.source}:{row.event}" for row in table.rows)}
+    for row in table.rows:
+        shown = " ".join(words[f"{row.source}:{row.event}"])
+        assert f"{row.event} {row.meaning}" in shown
+        assert not row.guard or f"[{row.guard}]" in shown
+        assert not row.on or f"on {', '.join(row.triggers)}" in shown
 
 
 @each_table
@@ -40,7 +43,10 @@ def test_the_mermaid_is_up_to_date(table):
 
 @each_table
 def test_the_svg_is_up_to_date(table):
+    assert f'data-digest="{generate.digest(table)}"' in text_of(f"{table.name}.svg"), STALE
+    assert text_of(f"{table.name}-narrow.svg") == generate.narrow_svg(table), STALE
     check_picture(text_of(f"{table.name}.svg"), table)
+    check_picture(text_of(f"{table.name}-narrow.svg"), table)
 
 
 @each_table
@@ -48,10 +54,10 @@ def test_the_readme_shows_each_machine(table):
     assert f"]({table.name}.svg)" in text_of("README.md")
 
 
-def test_an_arrow_that_moves_makes_both_stale():
-    moved = replace(
-        HANDOFF, rows=tuple(replace(r, target="expired") if r.event == "close" else r for r in HANDOFF.rows)
-    )
+@pytest.mark.parametrize("change", [{"target": "expired"}, {"guard": "not busy"}])
+def test_another_target_or_guard_makes_each_stale(change):
+    moved = replace(HANDOFF, rows=tuple(replace(r, **change) if r.event == "close" else r for r in HANDOFF.rows))
+    assert generate.narrow_svg(moved) != generate.narrow_svg(HANDOFF)
     assert generate.mermaid(moved) != generate.mermaid(HANDOFF)
     assert generate.digest(moved) != generate.digest(HANDOFF)
 
