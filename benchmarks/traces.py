@@ -54,7 +54,7 @@ def converse(count: int, path: Path | None = None) -> None:
 
 
 def replay(path: Path) -> None:
-    if any(differences for _, differences in replay_all(read_trace(path).recognitions)):
+    if any(each.differences for each in replay_all(read_trace(path).recognitions)):
         sys.exit("The replay found a difference.")
 
 

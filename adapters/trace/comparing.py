@@ -5,7 +5,8 @@ value that happens to be called `id`.
 """
 
 import json
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, cast
 
@@ -14,17 +15,25 @@ from ...engine.contract.plain import same_json
 from ...engine.contract.pointers import pointer
 from ...engine.contract.result import IntentResult
 from ...engine.contract.snapshot import Snapshot
+from .records import models_in
 
 Outcome = IntentResult | ErrorBody
 
 _MAX_SHOWN = 160
 _ABSENT: Any = object()
+# The first release wrote none of these keys, so a result of its own does not differ by lacking them.
+_NEWER_KEY = re.compile(
+    r"/(unread|turn/(retired|notRules)|effective/questions|effective/intents/\d+(/children/\d+)*/drafts): "
+)
 
 
 def differences(recorded: Outcome, today: Outcome, baseline: Snapshot | None) -> list[str]:
     if isinstance(recorded, IntentResult) and isinstance(today, IntentResult):
         renamed = _renamed(_comparable(today), _matching_ids(today, recorded, baseline))
-        return list(_compare("", _comparable(recorded), renamed))
+        if "agenda" in recorded.model_fields_set:
+            return list(_compare("", _comparable(recorded), renamed))
+        found = _compare("", _comparable(recorded), renamed | {"agenda": []})
+        return [line for line in found if not _NEWER_KEY.match(line)]
     if _verdict(recorded) == _verdict(today):
         return []
     return [f"was: {_verdict(recorded)}", f"now: {_verdict(today)}", *_reasons(today)]
@@ -48,8 +57,8 @@ def _reasons(outcome: Outcome) -> list[str]:
 
 
 def _comparable(result: IntentResult) -> dict[str, Any]:
-    """With no time, and with the reports under their fields' names, so that a new field does not shift all others."""
-    document = result.model_dump(mode="json", exclude={"diagnostics": {"duration_ms"}})
+    """With no time or tokens, and with the reports under their fields' names, so that a new one shifts no other."""
+    document = result.model_dump(mode="json", exclude={"diagnostics": {"duration_ms", "input_tokens", "output_tokens"}})
     seen, reports = Counter[str](), dict[str, Any]()
     for report in document["fieldResults"]:
         seen[field := report["field"]] += 1
@@ -59,22 +68,22 @@ def _comparable(result: IntentResult) -> dict[str, Any]:
 
 def _matching_ids(today: IntentResult, recorded: IntentResult, baseline: Snapshot | None) -> dict[str, str]:
     """The recorded id for each id that today's run made: that of the new object of the same kind and rank."""
-    old = {each for ids in _state_ids(baseline) for each in ids} if baseline else set[str]()
+    old = {each for ids in _ids_by_kind(baseline).values() for each in ids}
+    recorded_ids = _ids_by_kind(recorded)
     matches: dict[str, str] = {}
-    for ours, theirs in zip(_result_ids(today), _result_ids(recorded), strict=True):
+    for kind, ours in _ids_by_kind(today).items():
+        theirs = recorded_ids.get(kind, [])
         matches.update(zip((x for x in ours if x not in old), (x for x in theirs if x not in old), strict=False))
     return matches
 
 
-def _state_ids(state: Snapshot) -> list[list[str]]:
-    goals = list(state.walk())
-    constraints = [each for owner in (state, *goals) for each in owner.constraints]
-    return [[each.id for each in kind] for kind in (goals, constraints, state.relations)]
-
-
-def _result_ids(result: IntentResult) -> list[list[str]]:
-    options = [option.id for issue in result.issues for option in issue.candidates or ()]
-    return [*_state_ids(result.effective), [issue.id for issue in result.issues], options]
+def _ids_by_kind(part: IntentResult | Snapshot | None) -> dict[type, list[str]]:
+    """Those of the state and of the issues, where every id is made. All other parts of a result only refer to them."""
+    found: dict[type, list[str]] = defaultdict(list)
+    for _, each in models_in([part.effective, *part.issues] if isinstance(part, IntentResult) else part):
+        if made := vars(each).get("id"):
+            found[type(each)].append(made)
+    return found
 
 
 def _renamed(value: Any, ids: dict[str, str]) -> Any:

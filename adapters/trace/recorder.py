@@ -1,60 +1,71 @@
-"""Turns transitions into records. It writes inside the transition, so each is in the file before its answer is sent.
+"""Turns transitions into records. Observers are told before a call returns, so a record is written before its answer.
 
 A trace is an aid, so a file that cannot be written costs records and never a recognition. What does reach the file
-can always be read: a step is written only where its instance and its request stand before it.
+can always be read: each run's first step of a recognition holds the request, and stands after its instance.
 """
 
 import logging
 import os
+import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from threading import RLock
 from typing import Any, Self
-from weakref import WeakSet
 
-from ...engine.contract.errors import ErrorBody, IntentError
+from cachetools import LRUCache
+
 from ...engine.contract.ids import random_id
 from ...engine.contract.plain import has_surrogate, without_surrogates
+from ...engine.contract.result import IntentResult
 from ...engine.contract.shape import error_at
-from ...engine.contract.wire import JsonObject
 from ...engine.lifecycle.handoff import Handoff
 from ...engine.lifecycle.intent import Intent
-from ...engine.lifecycle.machine import Stateful, Transition
-from ...engine.lifecycle.parse import Parse
+from ...engine.lifecycle.machine import Transition
 from .appending import TraceFile
-from .records import VERSION, InstanceRecord, StepRecord, to_base64
-from .secrecy import Secrets, short_id
+from .records import VERSION, InstanceRecord, StepRecord, sources_in, to_base64
+from .redaction import Redactor
 
 _log = logging.getLogger("intent_runtime")
 
+_TICKET = re.compile(r"(h-[0-9a-f]{12})[0-9a-f]{20}|([tv])-[0-9a-f]{32}")
+_REMEMBERED_REQUESTS = 8192
+
 
 class Trace:
-    """Appends the steps of the instances that it watches to a file, which then holds users' text."""
+    """Appends the steps of the instances that it watches to a file, which then holds users' text.
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    Fields that a schema marks as secret are masked. `redact` is given each other text before it is written, and
+    returns what to write in its place.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], *, redact: Callable[[str], str] | None = None) -> None:
+        if redact is not None and not callable(redact):
+            raise error_at("CONFIG_INVALID", "config", "/redact", "should be a function from a text to a text")
         self._file = TraceFile(Path(path))
         self._run = random_id("r")
         self._lock = RLock()
-        self._secrets = Secrets()
+        self._redact = redact
         self._watched: dict[str, Intent] = {}
         self._instances_in_file: set[str] = set()
-        self._requests_in_file: WeakSet[Stateful] = WeakSet()
+        self._requests_in_file = LRUCache[tuple[str | None, str], int](_REMEMBERED_REQUESTS)
+        """A hash of the request that was last written for a recognition, so that its later steps need not repeat it."""
         self._closed = self._warned = False
 
     def watch(self, intent: Intent, name: str = "main") -> None:
-        """Record the handoffs and parses that `intent` starts from now on. `replay --config` finds it by `name`."""
+        """Record the handoffs, parses and messages of `intent` from now on. `replay --config` finds it by `name`."""
         with self._lock:
             if name not in self._watched:
                 self._watched[name] = intent
-                intent.observe(partial(self._record, name))
+                intent.observe(partial(self._record, name, Redactor.of(intent.recognizer.compiled, self._redact)))
             elif self._watched[name] is not intent:
                 raise error_at("CONFIG_INVALID", "config", "/name", "is taken by another instance of this trace")
 
     def on_transition(self, step: Transition) -> None:
-        """The `on_transition` callback for sessions. Handoffs and parses are left to `watch`."""
+        """The `on_transition` callback for sessions. The other machines are left to `watch`."""
         if step.machine == "session":
-            self._record(None, step)
+            self._record(None, None, step)
 
     def close(self) -> None:
         """Stop recording. Nothing is buffered, so a trace that is never closed loses nothing."""
@@ -67,75 +78,93 @@ class Trace:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _record(self, instance: str | None, step: Transition) -> None:
+    def _record(self, instance: str | None, redactor: Redactor | None, step: Transition) -> None:
+        if self._closed:
+            return
+        # The caller's hook runs outside the lock, so a slow one keeps no other thread waiting.
+        record = self._step_record(instance, step)
+        record = _encodable(redactor.redacted(record) if redactor else record)
         with self._lock:
-            if self._closed:
-                return
-            if step.source is None and isinstance(step.subject, Handoff):
-                self._secrets.note(step.subject)
             try:
-                self._write(instance, step)
+                self._write(record)
             except OSError as error:
                 if not self._warned:
                     _log.warning("The trace %s is losing records: %s.", self._file.path, error.strerror)
                 self._warned = True
 
-    def _write(self, instance: str | None, step: Transition) -> None:
-        lines = self._secrets.hide(self._step_record(instance, step).to_json()) + "\n"
+    def _write(self, record: StepRecord) -> None:
+        instance, key = record.instance, (record.instance, record.id)
+        request = hash(record.request.to_json()) if record.request and record.machine != "message" else None
         with self._file.locked() as file:
             if self._file.has_lost_lines(file):
                 self._instances_in_file.clear()
                 self._requests_in_file.clear()
-            if instance is not None and step.source and step.subject not in self._requests_in_file:
+            if record.machine == "parse" and request is None and key not in self._requests_in_file:
                 return
+            if record.source and request is not None and self._requests_in_file.get(key) == request:
+                record = record.model_copy(update={"request": None})
+            lines = _without_tickets(record.to_json()) + "\n"
             if instance is not None and instance not in self._instances_in_file:
                 lines = f"{self._instance_record(instance).to_json()}\n{lines}"
             self._file.append(file, lines.encode())
         if instance is not None:
             self._instances_in_file.add(instance)
-            self._requests_in_file.add(step.subject)
+        if request is not None:
+            self._requests_in_file[key] = request
 
     def _instance_record(self, name: str) -> InstanceRecord:
-        return InstanceRecord(**self._heading("instance"), name=name, settings=_settings(self._watched[name]))
+        compiled = self._watched[name].recognizer.compiled
+        heading = self._heading("instance")
+        return InstanceRecord(**heading, name=name, settings=compiled.settings(), classes=compiled.has_classes or None)
 
     def _step_record(self, instance: str | None, step: Transition) -> StepRecord:
-        subject, candidate = step.subject, step.candidate
-        parts: dict[str, Any] = {"machine": step.machine, "id": subject.id}
-        if isinstance(subject, Handoff):
-            parts["id"] = short_id(subject.id)
-        if step.source is None and isinstance(subject, Handoff | Parse):
-            previous = subject.record.previous if isinstance(subject, Handoff) else None
-            parts |= {"session": subject.session_id, "previous": previous and short_id(previous)}
-        if candidate is not None and has_surrogate(candidate):
-            parts["candidate_bytes"] = to_base64(self._secrets.hide(candidate))
-            candidate = without_surrogates(candidate)
-        return StepRecord(
+        subject, request = step.subject, step.request
+        if request is None and isinstance(subject, Handoff):
+            # Its `prepare` may be in another process's file.
+            request = subject.request
+        parts: dict[str, Any] = {"machine": step.machine, "id": subject.id, "instance": instance}
+        record = StepRecord(
             **self._heading("step"),
             **parts,
-            instance=instance,
             event=step.event,
             source=step.source,
             target=step.target,
-            request=step.request,
-            candidate=candidate,
+            session=subject.session_id if instance is not None else None,
+            previous=subject.previous if isinstance(subject, Handoff) else None,
+            request=request,
             result=step.result,
-            error=step.error and _body(step.error),
+            quote_starts=_quote_starts(step.result) if step.result else None,
+            error=step.error and step.error.to_body(),
         )
+        return record if step.candidate is None else record.model_copy(update={"candidate": step.candidate})
 
     def _heading(self, kind: str) -> dict[str, Any]:
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
         return {"trace": VERSION, "run": self._run, "time": time, "type": kind}
 
 
-def _settings(intent: Intent) -> JsonObject:
-    """The configuration's wire form has no executor. A pydantic class is recorded as the JSON Schema made of it."""
-    compiled = intent.recognizer.compiled
-    schemas = {"schema": compiled.schema, "extensionSchema": compiled.labels}
-    return intent.config.to_dict() | {key: schema.document for key, schema in schemas.items() if schema}
+def _quote_starts(result: IntentResult) -> dict[str, int] | None:
+    """A result names a quote's words and not their place. Only a quote that stands once in the message needs none."""
+    text = result.input
+    return {
+        place: source.start
+        for place, source in sources_in(result)
+        if source.start is not None and source.quote
+        if source.root != "input" or text.find(source.quote) != text.rfind(source.quote)
+    } or None
 
 
-def _body(error: IntentError) -> ErrorBody:
-    details = error.details
-    if details and details.newer_request_id:
-        details = details.model_copy(update={"newer_request_id": short_id(details.newer_request_id)})
-    return error.to_body().model_copy(update={"details": details})
+def _encodable(record: StepRecord) -> StepRecord:
+    if record.candidate is None or not has_surrogate(record.candidate):
+        return record
+    exact = to_base64(_without_tickets(record.candidate))
+    return record.model_copy(update={"candidate": without_surrogates(record.candidate), "candidate_bytes": exact})
+
+
+def _without_tickets(text: str) -> str:
+    """Whoever knows a handoff's id and token, or a conversation's minted name, can continue it. So none is held whole.
+
+    They are found by their shape, since a model may copy the ticket of a handoff that only another process has seen.
+    The 48 bits that stay of an id tell a trace's handoffs apart, and leave 80 unknown.
+    """
+    return _TICKET.sub(lambda found: found[1] or f"{found[2]}-hidden", text)

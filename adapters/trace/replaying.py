@@ -3,7 +3,9 @@
 Each recognition starts from its recorded baseline, so a difference shows in the turn that causes it and no later one.
 """
 
+import re
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from ...engine.contract.config import read_config
 from ...engine.contract.errors import IntentError
@@ -14,18 +16,52 @@ from .comparing import differences
 from .reading import Recognition
 from .records import InstanceRecord
 
+_WORDING = re.compile(r"/\S*/(question|message|explanation|description): ")
 
-def replay_all(
-    recognitions: list[Recognition], instances: Mapping[str, Intent] | None = None
-) -> Iterator[tuple[Recognition, list[str]]]:
+
+class Replayed(NamedTuple):
+    recognition: Recognition
+    differences: list[str]
+    cause: str = ""
+    """Why it differs, as far as a replay can tell."""
+    comparable: bool = True
+    """False if it differs and was redacted: the engine was then given other words than the ones it had judged."""
+
+
+def replay_all(recognitions: list[Recognition], instances: Mapping[str, Intent] | None = None) -> Iterator[Replayed]:
     """Each recognition with what differs today, under `instances` or else under its recorded configuration."""
-    recognizers = _Recognizers(instances, {each.instance.name for each in recognitions})
+    names = {each.instance.name for each in recognitions}
+    recorded = _Recognizers(None, names)
+    chosen = recorded if instances is None else _Recognizers(instances, names)
     for recognition in recognitions:
-        try:
-            found = list(_replay(recognition, recognizers.of(recognition.instance)))
-        except IntentError as error:
-            found = ["was: the request was taken", f"now: it is refused with {error}"]
-        yield recognition, found
+        if not (found := _differences(recognition, chosen)):
+            yield Replayed(recognition, [])
+        elif any(step.redacted for step in recognition.steps):
+            yield Replayed(recognition, [], comparable=False)
+        else:
+            # What also differs under the recorded configuration cannot be the doing of the given one.
+            anyway = found if chosen is recorded else _differences(recognition, recorded)
+            yield Replayed(recognition, found, _cause(recognition, found, anyway, configured=chosen is not recorded))
+
+
+def _cause(recognition: Recognition, found: list[str], anyway: list[str], *, configured: bool) -> str:
+    rule = "a rule of the engine has changed since this was recorded"
+    if not anyway:
+        return "the configuration differs from the recorded one"
+    if recognition.instance.classes:
+        if configured:
+            return f"the configuration or a class differs from the recorded one, or {rule}"
+        return f"a class's validators did not run, since a trace cannot hold them (give --config), or {rule}"
+    if anyway != found:
+        return f"the configuration differs from the recorded one, and {rule}"
+    return f"{rule} (only in its wording)" if all(map(_WORDING.match, found)) else rule
+
+
+def _differences(recognition: Recognition, recognizers: "_Recognizers") -> list[str]:
+    try:
+        return list(_replay(recognition, recognizers))
+    except IntentError as error:
+        return ["was: the request was taken", f"now: it is refused with {error}"]
 
 
 class _Recognizers:
@@ -50,14 +86,15 @@ class _Recognizers:
         return self._built[key]
 
 
-def _replay(recognition: Recognition, recognizer: Recognizer) -> Iterator[str]:
-    request = recognizer.read(recognition.request.to_dict())
-    is_parse, config = recognition.steps[0].machine == "parse", recognizer.config
-    limit = "corrections" if is_parse else "maxSubmissions"
-    allowed = config.corrections + 1 if is_parse else config.limits.max_submissions
-    attempts = recognition.attempts
-    for count, step in enumerate(attempts, 1):
-        if count > allowed:
+def _replay(recognition: Recognition, recognizers: _Recognizers) -> Iterator[str]:
+    is_parse, attempts = recognition.steps[0].machine == "parse", recognition.attempts
+    if not attempts:
+        recognizers.of(recognition.instance).read(recognition.request.to_dict())
+    for count, attempt in enumerate(attempts, 1):
+        step, recognizer = attempt.step, recognizers.of(attempt.instance)
+        request, config = recognizer.read(attempt.request.to_dict()), recognizer.config
+        if count > (config.corrections + 1 if is_parse else config.limits.max_submissions):
+            limit = "corrections" if is_parse else "maxSubmissions"
             yield f"candidate {count} is now past {limit}, so it is never judged"
             return
         text, recorded = step.exact_candidate or "", step.result or step.error

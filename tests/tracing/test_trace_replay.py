@@ -2,15 +2,14 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import pytest
 from helpers import ORDER, STATEMENT, request_for, value
-from pydantic import BaseModel, Field
-from scenarios import CASES, INSTANCES, play
-from test_cases import library
-from traced import command, records, submit, watched, write_demo
+from pydantic import AfterValidator, BaseModel, Field
+from traced import VERSION_1, command, records, submit, watched, write_cases, write_demo
 
-from intent_runtime import Intent, ScriptedExecutor
+from intent_runtime import ScriptedExecutor
 from intent_runtime.adapters.trace import Trace
 
 
@@ -44,10 +43,7 @@ def like_price(maximum=20, **settings):
 
 @pytest.mark.anyio
 async def test_every_case_replays_the_same_and_has_a_page(path):
-    with Trace(path) as trace:
-        for (name, settings), case in zip(INSTANCES.items(), CASES, strict=True):
-            trace.watch(intent := Intent(**settings), name)
-            await play(case, name, library(intent))
+    await write_cases(Trace(path))
     replayed = command("replay", path)
     assert replayed.exit_code == 0, replayed.stdout
     assert f"({sum('candidate' in each for each in records(path))} candidates): no difference" in replayed.stdout
@@ -88,6 +84,7 @@ def test_a_stricter_schema_is_a_readable_difference(path, replay_under):
     assert "  /effective/intents/0/inputs/discount: 15 -> (nothing)\n" in replayed.stdout
     assert '  /fieldResults/discount/status: "present" -> "invalid"\n' in replayed.stdout
     assert "intentId:" not in replayed.stdout
+    assert "  cause: the configuration differs from the recorded one\n" in replayed.stdout
 
 
 def test_each_run_replays_under_its_own_configuration(path, replay_under):
@@ -155,3 +152,32 @@ def test_a_bad_configuration_is_not_taken_for_a_difference(path, replay_under):
     price(path)
     replayed = replay_under(main={"shema": {}})
     assert (replayed.exit_code, "shema" in replayed.stderr) == (2, True)
+
+
+def test_a_version_1_trace_differs_only_where_a_rule_has_changed():
+    reports = command("replay", VERSION_1).stdout.split("\n\n")[:-1]
+    assert all("cause: a rule of the engine has changed" in each for each in reports)
+    assert not [each for each in reports if "/agenda" in each or "/drafts" in each or each.startswith("#8 ")]
+
+
+def test_a_candidate_that_an_earlier_release_took_names_the_new_rule(path, replay_under):
+    with watched(path) as intent:
+        submit(intent, "Ship it, and do call me", request_for("Ship it"))
+    path.write_text(path.read_text().replace("do call", "don't call"))
+    for replayed in (command("replay", path), replay_under(main={})):
+        assert replayed.exit_code == 1
+        assert "was: accepted\n  now: rejected for PROHIBITION_UNREAD" in replayed.stdout
+        assert "  cause: a rule of the engine has changed since this was recorded\n" in replayed.stdout
+
+
+def test_a_difference_that_a_validator_may_explain_says_so(path):
+    class Pricing(BaseModel):
+        discount: Annotated[float, AfterValidator(refuse)]
+
+    with watched(path, schema=Pricing) as intent:
+        submit(intent, "15", request_for("15", values=[value("discount", 15)]), fields="all")
+    assert "cause: a class's validators did not run" in command("replay", path).stdout
+
+
+def refuse(_):
+    raise ValueError("Not today")

@@ -9,11 +9,10 @@ import pytest
 from helpers import ORDER, STATEMENT, error_of
 from traced import command, records, submit, watched
 
-from intent_runtime import Intent
+from intent_runtime import Conversation, Intent
 from intent_runtime.adapters import ApiExecutor
 from intent_runtime.adapters.trace import Trace
 from intent_runtime.adapters.trace.reading import read_trace
-from intent_runtime.engine.lifecycle.sessions import Sessions
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs file modes and resource limits")
 PRELUDE = """
@@ -60,22 +59,23 @@ def test_the_trace_and_its_page_are_private(path):
 
 def test_no_key_token_or_whole_request_id_is_written(path):
     executor = ApiExecutor(provider="compatible", model="a-model", api_key="sk-secret", base_url="http://127.0.0.1:9")
-    lookalike = "t-" + "0" * 32
+    unseen = Intent().prepare("A handoff of another process")
     with watched(path, executor=executor) as intent:
-        pool = Sessions().pool
-        first = pool.prepare(intent, {"input": lookalike})
-        ticket = {"requestId": first.id, "submissionToken": first.record.token}
+        first = intent.prepare(f"Use {unseen.token}")
+        ticket = {"requestId": first.id, "submissionToken": first.token}
         error_of(first.accept, ticket)
         error_of(first.accept, "\ud800" + json.dumps(ticket))
         first.accept(STATEMENT)
-        loser, winner = (pool.prepare(intent, {"input": "b", "context": ticket}, first.id) for _ in range(2))
+        chat = Conversation(intent, context=ticket)
+        loser, winner = chat.prepare("a"), chat.prepare("b")
         winner.accept(STATEMENT)
+        error_of(loser.accept, STATEMENT)
     text = path.read_text(encoding="utf-8")
     text += "".join(str(base64.b64decode(each.get("candidateBytes", ""))) for each in records(path))
-    secrets = [secret for each in (first, loser, winner) for secret in (each.id, each.record.token[:10])]
+    secrets = [secret for each in (unseen, first, loser, winner) for secret in (each.id, each.token[:10])]
     assert not [each for each in (*secrets, "sk-secret", "a-model", "127.0.0.1") if each in text]
-    assert records(path)[-1]["error"]["details"] == {"newerRequestId": winner.id[:14]}
-    assert messages(path)[0] == lookalike
+    assert read_trace(path).recognitions[1].steps[-1].error.details.newer_request_id == winner.id[:14]
+    assert messages(path)[0] == "Use t-hidden"
     assert command("replay", path).exit_code == 0
 
 
@@ -84,7 +84,7 @@ def test_a_lone_surrogate_is_kept_exactly_in_valid_json(path, text):
     candidate = f'{{"kind": "statement", "normalized": "{text}"}}'
     with watched(path) as intent:
         submit(intent, "hi", candidate)
-    assert read_trace(path).recognitions[0].attempts[0].exact_candidate == candidate
+    assert read_trace(path).recognitions[0].attempts[0].step.exact_candidate == candidate
     assert command("replay", path).exit_code == command("inspect", path).exit_code == 0
 
 
@@ -123,7 +123,7 @@ def test_a_rotated_file_stands_on_its_own(path, rotate):
         submit(busy, "long " * 1000, STATEMENT)
         waiting.accept(STATEMENT)
         submit(idle, "after", STATEMENT)
-    assert messages(path) == ["long " * 1000, "after"]
+    assert messages(path) == ["long " * 1000, "before", "after"]
 
 
 def test_processes_and_threads_share_a_file(path):
@@ -148,7 +148,7 @@ def leave_room(size):
     resource.setrlimit(resource.RLIMIT_FSIZE, (size and os.path.getsize(sys.argv[1]) + size or no_limit, no_limit))
 leave_room(50)
 say("lost")
-late = intent.prepare("lost too")
+late = intent.prepare("late")
 leave_room(None)
 late.accept({{"kind": "statement"}})
 say("first")
@@ -160,5 +160,6 @@ say("last")
     done = subprocess.run([sys.executable, "-c", program, path], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("is losing records") == len(done.stderr.splitlines()) == 1
-    assert messages(path) == ["first", "no room for the result", "last"]
-    assert [each.get("event") for each in records(path)] == [None, "prepare", "accept", "prepare", "prepare", "accept"]
+    assert messages(path) == ["late", "first", "no room for the result", "last"]
+    events = [None, "accept", "prepare", "accept", "prepare", "prepare", "accept"]
+    assert [each.get("event") for each in records(path)] == events

@@ -7,10 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from click.testing import CliRunner
+from scenarios import INSTANCES, play_all
 
 from intent_runtime import Intent, IntentError
 from intent_runtime.adapters.trace import Trace
-from intent_runtime.transports.cli.main import main
+from intent_runtime.transports import IntentTools
+from intent_runtime.transports.cli.commands import cli
 
 VERSION_1 = Path(__file__).with_name("version-1.jsonl")
 
@@ -37,7 +39,18 @@ def records(path):
 
 
 def command(*arguments):
-    return CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
+    return CliRunner().invoke(cli, [str(each) for each in arguments], catch_exceptions=False)
+
+
+async def write_cases(trace):
+    async def call(tool, arguments):
+        return json.loads((await connection.call_tool(tool, arguments)).content[0].text)
+
+    instances = {name: Intent(**settings) for name, settings in INSTANCES.items()}
+    for name, intent in instances.items():
+        trace.watch(intent, name)
+    with trace, IntentTools(instances).connect() as connection:
+        await play_all(call)
 
 
 def write_demo(path):
