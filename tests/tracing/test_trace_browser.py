@@ -1,11 +1,14 @@
 """The inspect page in a real browser. Every test also fails on a request, a script error or a breach of the policy."""
 
+import re
 import shutil
 
 import pytest
-from helpers import STATEMENT, request_for, value
+from helpers import DISCOUNT, STATEMENT, goal, request_for, value
 from playwright.sync_api import expect, sync_playwright
 from traced import VERSION_1, command, submit, watched
+
+from intent_runtime import Conversation
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 BROWSER = next(filter(None, map(shutil.which, NAMES)), None)
@@ -20,14 +23,15 @@ def browser():
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    output, page = tmp_path / "page.html", browser.new_page(viewport={"width": 1280, "height": 800})
+    output, page = tmp_path / "page.html", browser.new_page()
     requests, complaints = set(), []
     page.on("request", lambda request: requests.add(request.url))
     page.on("pageerror", lambda error: complaints.append(error))
     page.on("console", lambda message: complaints.append(message.text))
 
-    def visit(trace=VERSION_1, number=1):
+    def visit(trace=VERSION_1, number=1, width=1600):
         assert command("inspect", trace, "--output", output).exit_code == 0
+        page.set_viewport_size({"width": width, "height": 800})
         page.goto(f"{output.as_uri()}#{number}")
         return page
 
@@ -43,7 +47,10 @@ def lit(page):
         "[data-state].lit text",
         "text.now[font-weight=bold], [data-state].now text",
     )
-    return [" ".join(sorted(page.locator(".picture").locator(each).all_text_contents())) for each in selectors]
+    return [
+        " ".join(sorted(page.locator(".picture svg:not(.narrow)").locator(each).all_text_contents()))
+        for each in selectors
+    ]
 
 
 def test_a_corrected_handoff_is_stepped_through_by_keyboard_and_mouse(visit):
@@ -58,14 +65,14 @@ def test_a_corrected_handoff_is_stepped_through_by_keyboard_and_mouse(visit):
         page.keyboard.press(f"Arrow{key}")
         assert lit(page) == path
     expect(page.locator(".caption")).to_contain_text("SOURCE_INVALID /goals/0/constraints/0/quote")
-    expect(page.locator(".candidate.current .refused .source-text")).to_have_text('"quote": "周末不要发送"')
-    expect(page.locator(".candidate.current .refused .violation")).to_be_visible()
+    expect(page.locator(".candidate.current .refused")).to_have_text('"quote": "周末不要发送"')
+    expect(page.locator(".candidate.current .violation")).to_be_visible()
 
     page.get_by_role("button", name="Next step").click()
     assert lit(page) == accepted
     page.get_by_role("button", name="prepare", exact=True).click()
     assert lit(page) == prepared
-    page.locator(".picture text", has_text="reject").click()
+    page.locator(".picture text:visible", has_text="reject").click()
     assert lit(page) == rejected
 
 
@@ -82,9 +89,9 @@ def test_lit_arrows_look_different_from_the_others(visit):
 def test_a_quote_and_what_rests_on_it_light_each_other(visit):
     page = visit(number=2)
     page.locator("mark", has_text="短信不用发了").hover()
-    expect(page.locator(".node.tied")).to_contain_text("发短信通知客户withdrawn")
+    expect(page.locator(".node.tied")).to_contain_text(re.compile("发短信通知客户.*withdrawn"))
     expect(page.locator("#wires path")).to_have_count(1)
-    page.locator(".tree .node", has_text="发邮件通知客户").focus()
+    page.locator(".tree .node", has_text="发邮件通知客户").click()
     assert "".join(page.locator("mark.tied").all_text_contents()) == "改发邮件，别在周末发"
 
 
@@ -117,7 +124,10 @@ def test_users_text_stays_text(visit, tmp_path):
     assert page.locator("[data-kind=goal] .text").text_content() == text
     assert page.locator(".candidate .source-text").first.text_content() == text
     assert page.locator("h1").text_content() == path.name
-    assert (page.locator("script").count(), page.locator("img").count()) == (3, 0)
+    assert (page.locator("script").count(), page.locator("img").count()) == (5, 0)
+    page.get_by_role("option").first.click()
+    expect(page.locator(".life b")).to_have_text(text)
+    assert page.locator("img").count() == 0
 
 
 def test_the_policy_lets_no_request_out(visit, browser):
@@ -141,13 +151,187 @@ def test_an_empty_trace_says_so(visit, tmp_path):
     expect(visit(path).locator("main")).to_have_text("This trace has no recognitions yet.")
 
 
-def test_dark_and_narrow(visit):
+def test_a_chosen_theme_stays(visit):
     page = visit(number=2)
     background = "getComputedStyle(document.documentElement).backgroundColor"
     light = page.evaluate(background)
     page.emulate_media(color_scheme="dark")
     assert page.evaluate(background) != light
     page.get_by_role("button", name="Switch between light and dark").click()
+    page.reload()
     assert page.evaluate(background) == light
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_back_returns_to_the_recognition_that_was_linked(visit):
+    page = visit(number=2)
+    title = page.locator(".heading h2")
+    page.get_by_role("option", name="Hello?").click()
+    page.get_by_role("option", name="Conversation").first.click()
+    page.get_by_role("searchbox").press_sequentially("raining")
+    for expected in ("Conversation v-", "#7", "#2"):
+        page.go_back()
+        expect(title).to_contain_text(expected)
+    page.go_forward()
+    expect(title).to_have_text("#7")
+
+
+@pytest.mark.parametrize("number", [999, 0, "two"])
+def test_a_link_to_what_the_trace_lacks_says_so(visit, number):
+    page = visit(number=number)
+    expect(page.get_by_role("alert")).to_have_text(
+        f"This trace has no #{number}. It holds 10 recognitions, numbered from 1."
+    )
+    expect(page.get_by_role("option", selected=True)).to_have_count(0)
+
+
+def test_a_search_finds_values_codes_rules_and_full_width_digits(visit):
+    page = visit()
+    for words, numbers in [
+        ("000123", ["#1", "#2", "#3"]),
+        ("０００１２３", ["#1", "#2", "#3"]),
+        ("source_invalid", ["#2"]),
+        ("UNKNOWN_KEY", ["#5"]),
+        ("FIELD_INVALIDATED", ["#2"]),
+        ("MODEL_OUTPUT_INCOMPLETE", ["#6"]),
+        ("别在周末发", ["#2", "#3"]),
+        ("＃１", ["#1"]),
+    ]:
+        page.get_by_role("searchbox").fill(words)
+        assert [row.split()[0] for row in page.locator(".row.recognition .quiet").all_text_contents()] == numbers, words
+
+
+def test_an_invalidated_value_was_valid_before_the_turn(visit):
+    page = visit(number=2)
+    discount = page.locator(".tree .node", has_text="discount")
+    expect(discount.locator(".valid")).to_have_text("15 valid before")
+    expect(discount.locator("> .pill")).to_have_text("invalidated")
+    page.keyboard.press("ArrowLeft")
+    expect(discount).to_have_text("valuediscount15")
+
+
+def test_two_goals_with_the_same_text_have_their_own_reports(visit, tmp_path):
+    with watched(path := tmp_path / "twins.jsonl", schema=DISCOUNT) as intent:
+        goals = [goal("refund", values=[value("orderId", order)]) for order in ("A1", "B2")]
+        submit(intent, "refund A1 and B2", {"kind": "request", "goals": goals}, fields="all")
+    assert len(set(visit(path).locator(".fields h3").all_text_contents())) == 2
+
+
+LONG_NAME = "preferredInternationalDeliveryAddress_postal_code"
+LONG_MESSAGE = "请安排发货。" + "这是一段很长的说明，里面没有别的要求。" * 150 + "邮编是200120"
+
+
+@pytest.fixture
+def large(tmp_path):
+    """Two recognitions, each with ten levels of goals and a quote at the end of a long message."""
+    goals = [
+        {
+            "id": f"new{n}",
+            "parent": f"new{n - 1}" if n > 1 else None,
+            "quote": "请安排发货",
+            "goal": "Arrange international shipment",
+        }
+        for n in range(1, 11)
+    ]
+    goals[-1]["values"] = [value(LONG_NAME, "200120")]
+    with watched(
+        path := tmp_path / "large.jsonl", schema={"type": "object", "properties": {LONG_NAME: {"type": "string"}}}
+    ) as intent:
+        for _ in range(2):
+            assert submit(intent, LONG_MESSAGE, {"kind": "request", "goals": goals}, fields="all")
+    return path
+
+
+each_width = pytest.mark.parametrize("width", [360, 420, 1200, 1600])
+BROKEN_WORDS = """() => {
+  const texts = document.createTreeWalker(document.querySelector(".answer"), NodeFilter.SHOW_TEXT), broken = [];
+  while (texts.nextNode()) {
+    for (const word of texts.currentNode.data.matchAll(/[A-Za-z]+/g)) {
+      const range = new Range();
+      range.setStart(texts.currentNode, word.index);
+      range.setEnd(texts.currentNode, word.index + word[0].length);
+      if (new Set([...range.getClientRects()].map((box) => box.top)).size > 1) broken.push(word[0]);
+    }
+  }
+  return broken;
+}"""
+
+
+@each_width
+def test_a_deep_tree_a_long_name_and_the_diagram_can_be_read(visit, large, width):
+    page = visit(large, width=width)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate(BROKEN_WORDS) == []
+    assert min(page.locator(".tree .words").evaluate_all("all => all.map(each => each.offsetWidth)")) >= 150
+    sizes = "all => all.map(text => text.getScreenCTM().a * parseFloat(getComputedStyle(text).fontSize))"
+    assert min(page.locator(".picture text:visible").evaluate_all(sizes)) >= 10
+    expect(page.locator(".picture .guard:visible", has_text="[candidate_valid]")).to_have_count(1)
+
+
+IS_ON_TOP = """element => {
+  const box = [...element.getClientRects()].at(-1);
+  return element.contains(document.elementFromPoint(box.left + box.width / 2, box.top + 8));
+}"""
+
+
+@pytest.mark.parametrize("width", [420, 1600])
+@pytest.mark.parametrize("clicked", ["quote", "value"])
+def test_both_ends_of_a_selected_tie_can_be_seen(visit, large, width, clicked):
+    page = visit(large, width=width)
+    ends = {"quote": page.locator("mark", has_text="200120"), "value": page.locator(".tree [data-kind=value]")}
+    ends[clicked].click()
+    assert [each.evaluate(IS_ON_TOP) for each in ends.values()] == [True, True]
+    expect(page.locator("#wires path")).to_be_in_viewport(ratio=1)
+    page.evaluate("scrollTo(0, 0)")
+    expect(page.locator("#wires path")).to_have_count(0)
+
+
+def test_another_recognition_starts_at_its_top(visit, large):
+    page = visit(large)
+    page.locator(".tree [data-kind=value]").click()
+    assert page.evaluate("scrollY") > 0
+    page.keyboard.press("j")
+    expect(page.get_by_role("heading", name="#2")).to_be_in_viewport()
+    assert page.evaluate("[scrollY, document.querySelector('.passages').scrollTop]") == [0, 0]
+
+
+def test_a_candidate_is_the_models_own_text(visit, tmp_path):
+    text = '<think>Hm.</think>\n```json\n{ "kind" :"statement",\t"normalized":"\\u4f60\\/", "x": 1.50}\n```'
+    with watched(path := tmp_path / "own.jsonl") as intent:
+        submit(intent, "hi", text)
+    page = visit(path)
+    assert page.locator(".source-text").inner_text() == text
+    height = page.locator(".source-text").bounding_box()["height"]
+    page.get_by_role("button", name="A line for each key").click()
+    assert page.locator(".source-text").bounding_box()["height"] > height
+    assert page.locator(".source-text").inner_text() == text
+
+
+def test_the_page_says_why_a_goal_is_not_ready_and_when_a_rule_went(visit, tmp_path):
+    with watched(path := tmp_path / "chat.jsonl", schema=DISCOUNT) as intent:
+        chat = Conversation(intent)
+        chat.prepare("Wait a moment")
+        rules = [{"kind": "prohibition", "quote": "never email me"}]
+        goals = [
+            goal("Price it", values=[value("discount", 50)]),
+            goal("ship it", constraints=[{"kind": "precondition", "quote": "once paid"}]),
+        ]
+        result = chat.prepare("Price it at 50, ship it once paid, never email me").accept(
+            {"kind": "request", "goals": goals, "constraints": rules}
+        )
+        lifting = {"op": "withdraw", "id": result.effective.constraints[0].id, "quote": "You may email me"}
+        chat.prepare("You may email me").accept({"kind": "withdrawal", "decisions": [lifting]})
+    page = visit(path, 2)
+    expect(page.locator(".agenda .entry")).to_have_text(
+        [
+            re.compile("Price itaskingdraftdiscount.*50"),
+            re.compile("ship itwaiting(?=.*preconditiononce paid)(?=.*unread messageWait a moment)"),
+        ]
+    )
+    expect(page.locator(".unread")).to_contain_text("Wait a moment")
+    expect(page.locator(".clauses")).to_contain_text("prohibition: never email me")
+    page.get_by_role("link", name="life of values and rules").click()
+    rule = page.locator(".life", has_text="never email me")
+    expect(rule.locator("li").last).to_have_text("#3withdrawnthe user: You may email me")
+    assert lit(page)[1] == "received unread"
+    rule.get_by_role("link", name="#3").click()
+    expect(page.locator(".passage")).to_have_text("You may email me")

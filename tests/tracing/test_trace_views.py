@@ -5,7 +5,7 @@ from helpers import DISCOUNT, goal, request_for, value
 from traced import submit, watched
 
 from intent_runtime.adapters.trace.reading import read_trace
-from intent_runtime.transports.page.views import recognition_view
+from intent_runtime.transports.page.views import trace_views
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def say(tmp_path):
         def say(message, *candidates, **options):
             result = submit(intent, message, *candidates, fields="all", baseline=say.state, **options)
             say.state = result and result.effective
-            return recognition_view(read_trace(tmp_path / "trace.jsonl").recognitions[-1])
+            return trace_views(read_trace(tmp_path / "trace.jsonl")).recognitions[-1]
 
         say.state = None
         yield say
@@ -28,7 +28,7 @@ def nodes(tree):
 
 def quoted(view):
     """Each passage as it looks with one quote in brackets, with the texts of the nodes tied to that quote."""
-    texts = {node["tie"]: node["text"] for node in nodes(view["tree"])}
+    texts = {node["tie"]: node.get("text") for node in nodes(view["tree"])}
     found = set()
     for passage in view["passages"]:
         for index in {index for _, indexes in passage["pieces"] for index in indexes}:
@@ -38,7 +38,7 @@ def quoted(view):
 
 
 def outline(tree):
-    return [(node["text"], node.get("mark"), *outline(node["children"])) for node in tree]
+    return [(node.get("text") or node["valid"], node.get("mark"), *outline(node["children"])) for node in tree]
 
 
 def test_overlapping_quotes_among_emoji_each_keep_their_words_and_a_lane(say):
@@ -69,15 +69,16 @@ def test_words_that_occur_twice_are_marked_inside_their_own_goal(say):
 
 def test_quotes_from_the_context_and_the_baseline_are_marked_there(say):
     say("look up 000123", request_for("look up", values=[value("orderId", "000123")]))
-    first = {"id": say.state.intents[0].id, "values": [value("discount", 7)]}
+    first = {"id": say.state.intents[0].id, "quote": "as noted", "values": [value("discount", 7)]}
     refund = goal("refund it", values=[value("orderId", "000123")])
     candidate = {
         "kind": "request",
         "goals": [first, refund],
         "constraints": [{"kind": "prohibition", "quote": "no calls"}],
     }
-    assert quoted(say("refund it", candidate, context={"notes": ["😀 no calls, please"], "a/b": 7})) == {
-        ("input", "[refund it]", "refund it"),
+    assert quoted(say("refund it as noted", candidate, context={"notes": ["😀 no calls, please"], "a/b": 7})) == {
+        ("input", "[refund it] as noted", "refund it"),
+        ("input", "refund it [as noted]", "look up"),
         ("baseline", "[000123]", '"000123"'),
         ("context", "😀 [no calls], please", "no calls"),
         ("context", "[7]", "7"),
@@ -107,28 +108,77 @@ def test_the_tree_keeps_what_went_in_its_place(say):
 
 
 @pytest.mark.parametrize(
-    ("candidate", "line", "rule"),
+    ("candidate", "marked", "rule"),
     [
         (
-            '```json\n{"kind": "request", "goals": [{"quote": "no", "goal": "g"}]}\n```',
-            '"quote": "no",',
+            '```json\n{"kind":"request",\t"goals": [{"quote" : "no", "goal": "g"}]}\n```',
+            '"quote" : "no"',
             "SOURCE_INVALID",
         ),
-        ('{"kind": "request", "goals": [{"quote": "hi"}]}', '{"quote": "hi"}', "MISSING_REQUIRED"),
-        ('{"kind": "statement", "a/b": 12345678901234567890}', '"a/b": 12345678901234567890', "UNKNOWN_KEY"),
+        (
+            '<think>{"kind"}</think> {"kind": "request", "goals": [{"quote": "hi"}]}',
+            '{"quote": "hi"}',
+            "MISSING_REQUIRED",
+        ),
+        ('{"kind": "statement", "a\\/\\u4e2d": 1.50e2}', '"a\\/\\u4e2d": 1.50e2', "UNKNOWN_KEY"),
         ('{"normalized": "😀", kind: 1}', "kind: 1}", "STRUCTURE"),
         ('{"kind": 1, "kind": 2}', '{"kind": 1, "kind": 2}', "STRUCTURE"),
-        pytest.param("[" * 3000, "[" * 3000, None, id="too deep"),
+        ("", "", "STRUCTURE"),
+        pytest.param("[" * 3000, "", None, id="too deep"),
     ],
 )
-def test_a_violation_stands_on_the_line_that_it_points_at(say, candidate, line, rule):
+def test_a_violation_is_marked_in_the_models_own_text(say, candidate, marked, rule):
     [shown] = say("hi", candidate)["candidates"]
-    [marked] = [each for each in shown["lines"] if "violations" in each or rule is None]
-    assert (marked["text"], [each["rule"] for each in marked.get("violations", [])]) == (line, [rule] if rule else [])
+    assert "".join(text for text, _ in shown["pieces"]) == candidate
+    assert "".join(text for text, violations in shown["pieces"] if violations) == marked
+    assert [each["rule"] for each in shown["violations"]] == ([rule] if rule else [])
 
 
 def test_a_runaway_candidate_is_shortened_but_keeps_its_violations(say):
-    [shown] = say("hi", {"kind": "statement", "first": ["x" * 100_000, *range(5000)], "last": 1})["candidates"]
-    assert sum(len(line["text"]) for line in shown["lines"]) < 20_000
-    assert [line["text"] for line in shown["lines"] if "violations" in line] == ['"first": [', '"last": 1']
-    assert shown["lines"][-1]["text"].endswith("more lines")
+    [shown] = say("hi", {"kind": "statement", "normalized": "x" * 500_000, "last": 1})["candidates"]
+    head, left_out, tail, marked, _ = shown["pieces"]
+    assert (len(head[0] + tail[0]), left_out > 480_000, marked) == (20_000, True, ('"last": 1', [0]))
+
+
+@pytest.mark.parametrize("shown", ["订单 温度-5 优惠[5]", "订单 5 thousand, less [5]"])
+def test_the_occurrence_that_the_engine_used_is_marked(say, shown):
+    message = shown.replace("[", "").replace("]", "")
+    assert ("input", shown, "5") in quoted(say(message, request_for(message, values=[value("discount", 5)])))
+
+
+def test_two_goals_with_the_same_text_stay_two(say):
+    goals = [goal("refund", values=[value("orderId", order)]) for order in ("A1", "B2")]
+    view = say("refund A1 and refund B2", {"kind": "request", "goals": goals})
+    assert {shown for _, shown, text in quoted(view) if text == "refund"} == {
+        "[refund] A1 and refund B2",
+        "refund A1 and [refund] B2",
+    }
+    labels = [f"refund ({each.id})" for each in say.state.intents]
+    assert [entry["goal"] for entry in view["result"]["agenda"]] == labels
+    assert {report["owner"] for report in view["result"]["fields"]} == set(labels)
+
+
+def test_an_illegal_value_does_not_make_the_old_one_look_illegal(say):
+    say("price 8", request_for("price", values=[value("discount", 8)]))
+    view = say(
+        "make it 50",
+        {"kind": "amendment", "goals": [{"id": say.state.intents[0].id, "values": [value("discount", 50)]}]},
+    )
+    [node] = view["tree"][0]["children"]
+    assert (node["valid"], node["text"], node["mark"]) == ("8", "50", "invalid")
+    assert outline(view["before"]) == [("price", None, ("8", None))]
+
+
+def test_each_forbidding_clause_shows_what_accounted_for_it(say):
+    message = "Ship it. Don't call me. Don't ask why."
+    candidate = request_for("Ship it", constraints=[{"kind": "prohibition", "quote": "Don't call me"}])
+
+    def clauses(*candidates):
+        return [(each["status"], *each.get("accounts", [])[:1]) for each in say(message, *candidates)["clauses"]]
+
+    assert clauses("no JSON") == [("unread",), ("unread",)]
+    assert clauses(candidate) == [("unread", "prohibition: Don't call me"), ("unread",)]
+    assert clauses(candidate | {"notRules": ["Don't ask why"]}) == [
+        ("accounted_for", "prohibition: Don't call me"),
+        ("not_a_rule", "notRules: Don't ask why"),
+    ]

@@ -1,92 +1,88 @@
-"""Lays a candidate out in lines, with each violation on the line that it points at.
+"""Cuts a candidate into pieces, so that each violation can be marked in the model's own text.
 
-A violation about a missing key goes on the object that lacks it. Text that is not JSON is shown as it came.
+The text is never decoded and written again: its spacing, its escapes, its digits and whatever the model put around its
+JSON may be the very thing that a reviewer is looking for.
+A violation about a missing key marks the object that lacks it.
 """
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
-
-import jiter
-from pydantic import JsonValue
+import re
+from dataclasses import dataclass
+from itertools import pairwise
 
 from ...engine.contract.errors import Violation
-from ...engine.contract.pointers import pointer, pointer_steps
+from ...engine.contract.pointers import pointer
 from ...engine.recognition.reading import unwrap
 
-Line = dict[str, Any]
-"""`depth` and `text`; and `violations` where there are any."""
+Span = tuple[int, int]
+Piece = tuple[str, list[int]] | int
+"""Some text with the indexes of the violations that mark it, or the number of characters that are left out here."""
 
-_MAX_INLINE = 72
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]|[^\s\[\]{},:"]+')
 # One runaway answer must not stall the page. The trace has it whole.
-_MAX_LINES = 1000
-_MAX_LINE = 4000
+_MAX_PIECE = 20_000
 
 
-def annotated_lines(candidate: str, violations: list[Violation]) -> list[Line]:
-    text = unwrap(candidate)
+def annotated(candidate: str, violations: list[Violation]) -> list[Piece]:
+    spans = _violation_spans(candidate, violations) if violations else []
+    edges = sorted({0, len(candidate), *(at for span in spans for at in span)})
+    pieces: list[Piece] = []
+    for start, end in pairwise(edges):
+        marks = [index for index, span in enumerate(spans) if span[0] <= start < span[1]]
+        text, half = candidate[start:end], _MAX_PIECE // 2
+        if len(text) > _MAX_PIECE:
+            pieces += [(text[:half], marks), len(text) - _MAX_PIECE, (text[-half:], marks)]
+        else:
+            pieces.append((text, marks))
+    return pieces
+
+
+def _violation_spans(candidate: str, violations: list[Violation]) -> list[Span]:
+    inner = unwrap(candidate)
+    offset = candidate.rfind(inner)
     try:
-        document = jiter.from_json(text.encode(), catch_duplicate_keys=True, allow_inf_nan=False)
-    except ValueError:
-        return _as_it_came(text, violations)
-    placed: dict[str, list[Violation]] = defaultdict(list)
-    for violation in violations:
-        placed[_nearest(document, violation.path)].append(violation)
-    lines = list(_Layout(placed).lines(document, "", "", ""))
-    shown = [line for index, line in enumerate(lines) if index < _MAX_LINES or "violations" in line]
-    left_out = len(lines) - len(shown)
-    return [*shown, _line(0, f"… and {left_out:,} more lines", [])] if left_out else shown
-
-
-def _as_it_came(text: str, violations: list[Violation]) -> list[Line]:
-    """The text, broken where it stops being JSON."""
-    try:
-        json.loads(text)
+        json.loads(inner)
     except (ValueError, RecursionError) as fault:
-        if isinstance(fault, json.JSONDecodeError) and 0 < fault.pos < len(text):
-            return [_line(0, text[: fault.pos], []), _line(0, text[fault.pos :], violations)]
-    return [_line(0, text, violations)]
+        stop = min(fault.pos, len(inner) - 1) if isinstance(fault, json.JSONDecodeError) else 0
+        return [(offset + max(stop, 0), offset + len(inner))] * len(violations)
+    members = _member_spans(inner)
+    spans: list[Span] = []
+    for violation in violations:
+        path = violation.path
+        while path not in members:
+            path = path.rpartition("/")[0]
+        spans.append((offset + members[path][0], offset + members[path][1]))
+    return spans
 
 
-def _nearest(value: JsonValue, path: str) -> str:
-    """As much of `path` as exists."""
-    place = ""
-    for step in pointer_steps(path):
-        members = _members(value)
-        if step not in members:
-            break
-        place, value = place + pointer(step), members[step]
-    return place
+@dataclass(slots=True)
+class _Container:
+    place: str
+    start: int
+    is_object: bool
+    count: int = 0
+    key: re.Match[str] | None = None
 
 
-def _members(value: JsonValue) -> dict[str, JsonValue]:
-    if isinstance(value, list):
-        return {str(index): item for index, item in enumerate(value)}
-    return value if isinstance(value, dict) else {}
-
-
-def _line(depth: int, text: str, violations: list[Violation]) -> Line:
-    if len(text) > _MAX_LINE:
-        text = f"{text[: _MAX_LINE // 2]} … {len(text) - _MAX_LINE:,} characters … {text[-_MAX_LINE // 2 :]}"
-    marked = {"violations": [each.to_dict() for each in violations]} if violations else {}
-    return {"depth": depth, "text": text, **marked}
-
-
-class _Layout:
-    def __init__(self, placed: dict[str, list[Violation]]) -> None:
-        self._placed = placed
-
-    def lines(self, value: JsonValue, place: str, key: str, comma: str) -> Iterator[Line]:
-        """What is short and holds no violation stays on one line, so that the eye goes to what was refused."""
-        depth, here, members = place.count("/"), self._placed.get(place, []), _members(value)
-        inline = json.dumps(value, ensure_ascii=False)
-        holds_violation = any(each.startswith(f"{place}/") for each in self._placed)
-        if not members or (len(inline) <= _MAX_INLINE and not holds_violation):
-            yield _line(depth, key + inline + comma, here)
-            return
-        yield _line(depth, key + inline[0], here)
-        for position, (name, member) in enumerate(members.items(), 1):
-            label = f"{json.dumps(name, ensure_ascii=False)}: " if isinstance(value, dict) else ""
-            yield from self.lines(member, place + pointer(name), label, "," if position < len(members) else "")
-        yield _line(depth, inline[-1] + comma, [])
+def _member_spans(text: str) -> dict[str, Span]:
+    """Where each value of valid JSON text stands, with its key, by its JSON Pointer."""
+    spans = {"": (0, len(text))}
+    open_containers: list[_Container] = []
+    for token in _TOKEN.finditer(text):
+        parent = open_containers[-1] if open_containers else None
+        if token[0] in ("]", "}"):
+            closed = open_containers.pop()
+            spans[closed.place] = closed.start, token.end()
+        elif parent and parent.is_object and parent.key is None:
+            parent.key = token
+        else:
+            place, start = "", token.start()
+            if parent:
+                place = parent.place + pointer(json.loads(parent.key[0]) if parent.key else parent.count)
+                start = parent.key.start() if parent.key else start
+                parent.key, parent.count = None, parent.count + 1
+            if token[0] in ("[", "{"):
+                open_containers.append(_Container(place, start, is_object=token[0] == "{"))
+            else:
+                spans[place] = start, token.end()
+    return spans

@@ -1,7 +1,6 @@
 """Cuts the quoted passages into pieces, each with the quotes that cover it.
 
 The cutting is done here, so the scripts never count characters: theirs are UTF-16 units, which split an emoji.
-A source names words and no position. Where the words occur twice, the likelier occurrence is chosen.
 """
 
 import re
@@ -61,13 +60,14 @@ def _text_at(document: Any, place: str) -> str | None:
 
 
 def _marks(text: str, quotes: list[Quote]) -> list[_Mark]:
-    marks: dict[tuple[Span, Tone], _Mark] = {}
+    marks: dict[tuple[Span, Tone, str | None], _Mark] = {}
     goal_spans: dict[str | None, Span] = {}
     for quote in sorted(quotes, key=lambda quote: quote.tone != "goal"):
-        if span := _locate(text, quote, goal_spans.get(quote.goal)):
-            marks.setdefault((span, quote.tone), _Mark(*span, quote.tone)).ties.append(quote.tie)
-            if quote.tone == "goal":
-                goal_spans[quote.tie] = span
+        if span := _locate(text, quote, goal_spans):
+            goal = quote.tie if quote.tone == "goal" else None
+            marks.setdefault((span, quote.tone, goal), _Mark(*span, quote.tone)).ties.append(quote.tie)
+            if goal:
+                goal_spans[goal] = span
     placed: list[_Mark] = []
     for mark in sorted(marks.values(), key=lambda mark: (mark.end - mark.start, mark.tone == "goal")):
         taken = {other.lane for other in placed if other.start < mark.end and mark.start < other.end}
@@ -76,19 +76,31 @@ def _marks(text: str, quotes: list[Quote]) -> list[_Mark]:
     return sorted(placed, key=lambda mark: (mark.end, -mark.start))
 
 
-def _locate(text: str, quote: Quote, goal: Span | None) -> Span | None:
-    """The first occurrence that stands whole, and if possible inside its goal's own quote."""
-    if quote.source.quote is None:
+def _locate(text: str, quote: Quote, goal_spans: dict[str | None, Span]) -> Span | None:
+    """The occurrence that the engine used. Where a trace does not say, it is the first that stands whole.
+
+    The engine stops at the first occurrence that will do. So when two goals say the same words, it gives both the
+    first goal's. The second goal's own occurrence is then marked, since that would have done as well.
+    """
+    words, used = quote.source.quote, quote.source.start
+    if words is None:
         return 0, len(text)
-    words = quote.source.quote
-    starts = (found.start() for found in re.finditer(f"(?={re.escape(words)})", text))
+    starts = (found.start() for found in re.compile(f"(?={re.escape(words)})").finditer(text, used or 0))
     spans = [(start, start + len(words)) for start in islice(starts, _MAX_OCCURRENCES)]
+    if len(spans) < 2:
+        return next(iter(spans), None)
+    whole = [span for span in spans if span[0] == used or not any(_cuts(text, at) for at in span)] or spans
+    if quote.tone == "goal":
+        taken = {span for goal, span in goal_spans.items() if goal != quote.tie}
+        return next((span for span in whole if span not in taken), whole[0])
+    own = goal_spans.get(quote.goal)
+    if own and (used is None or any(_within(whole[0], span) for span in goal_spans.values())):
+        return next((span for span in whole if _within(span, own)), whole[0])
+    return whole[0]
 
-    def doubts(span: Span) -> tuple[bool, bool]:
-        in_goal = goal is not None and goal[0] <= span[0] and span[1] <= goal[1]
-        return any(_cuts(text, at) for at in span), not in_goal
 
-    return min(spans, key=doubts, default=None)
+def _within(inner: Span, outer: Span) -> bool:
+    return outer[0] <= inner[0] and inner[1] <= outer[1]
 
 
 def _cuts(text: str, at: int) -> bool:

@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from ...adapters.trace.records import StepRecord, sources_in
 from ...engine.contract.config import Limits
+from ...engine.contract.constraints import Constraint
 from ...engine.contract.errors import IntentError, Violations
 from ...engine.contract.pointers import pointer
 from ...engine.contract.request import Request
 from ...engine.contract.result import IntentResult, ObjectTarget
+from ...engine.contract.snapshot import Snapshot
 from ...engine.contract.sources import SourceRef
 from ...engine.quotes.material import Citation, Material
 from ...engine.recognition.reading import read_candidate
@@ -37,12 +40,18 @@ def change_tie(index: int) -> str:
     return f"change {index}"
 
 
-def quotes_of(request: Request, result: IntentResult, candidate: str) -> list[Quote]:
+def quotes_of(request: Request, accepting: StepRecord) -> list[Quote]:
+    if (result := accepting.result) is None:
+        return []
+    if starts := accepting.quote_starts:
+        for place, source in sources_in(result):
+            if place in starts:
+                source.found_at(starts[place])
     values = list(_of_values(request, result))
     quotes = [*_of_changes(result, values), *values, *_of_issues(result)]
     # The candidate may be past the default limits that it is read under here. Then the result's quotes must do.
     with suppress(IntentError):
-        quotes += _from_history(request, result, candidate)
+        quotes += _from_history(request, result, accepting.candidate or "")
     return quotes
 
 
@@ -92,9 +101,14 @@ def _from_history(request: Request, result: IntentResult, text: str) -> Iterator
     for entry in candidate.goals:
         if entry.id and (citation := cited(entry.quote)):
             yield Quote(citation.ref, "goal", entry.id)
-    state = result.effective
+    old = {each.id: each for each in _constraints(request.baseline)} if request.baseline else {}
+    edited = [each for each in _constraints(result.effective) if old.get(each.id) != each]
     for entry in (each for owner in (candidate, *candidate.goals) for each in owner.constraints):
         if citation := cited(entry.quote):
-            for constraint in (each for owner in (state, *state.walk()) for each in owner.constraints):
+            for constraint in edited:
                 if (constraint.kind, constraint.text) == (entry.kind, entry.text or citation.words):
                     yield Quote(citation.ref, "constraint", constraint.id)
+
+
+def _constraints(state: Snapshot) -> Iterator[Constraint]:
+    return (each for owner in (state, *state.walk()) for each in owner.constraints)

@@ -2,71 +2,136 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
 from ...adapters.trace.reading import Recognition, Stories
 from ...adapters.trace.records import StepRecord
 from ...engine.contract.errors import ErrorBody
-from ...engine.contract.plain import json_text
-from ...engine.contract.result import IntentResult
-from .annotation import annotated_lines
+from ...engine.contract.plain import strings_and_numbers
+from .annotation import annotated
 from .highlights import highlighted
-from .quotes import quotes_of, value_tie
-from .tree import state_tree
+from .lives import Thread, Threads
+from .outcome import clause_views, outcome_view
+from .quotes import quotes_of
+from .tree import Nodes, marked_nodes, nested, state_nodes
 
 View = dict[str, Any]
 
+_MAX_ROW_TEXT = 120
 
-def listing(stories: Stories) -> View:
-    """The sessions in the order of their first recognition, each with a row for each of its recognitions."""
-    rows: dict[str | None, list[View]] = defaultdict(list)
-    for each in stories.recognitions:
-        rows[each.steps[0].session].append(_row(each))
-    sessions = [
-        {"id": name, "rows": rows[name], "steps": _steps(stories.sessions.get(name or "", []))}
-        for name in dict.fromkeys([*rows, *stories.sessions])
-    ]
-    return {"sessions": sessions, "warnings": stories.warnings}
+
+@dataclass(slots=True)
+class TraceViews:
+    """`groups` is the list, which the page reads at once. It decodes an item of the others only when it needs it."""
+
+    groups: list[View] = field(default_factory=list[View])
+    group_details: list[View] = field(default_factory=list[View])
+    recognitions: list[View] = field(default_factory=list[View])
+    terms: list[str] = field(default_factory=list[str])
+    """What a search can find each recognition by."""
+
+
+def trace_views(stories: Stories) -> TraceViews:
+    views, threads = TraceViews(), Threads()
+    threaded: list[tuple[Recognition, Thread]] = []
+    for recognition in stories.recognitions:
+        request, accepting = recognition.request, recognition.accepting
+        result = accepting and accepting.result
+        before = state_nodes(request.baseline, request.previous_facts)
+        nodes = marked_nodes(before, request, result) if result else before
+        quotes = quotes_of(request, accepting) if accepting else []
+        thread, previous = threads.add(recognition, nodes, quotes)
+        threaded.append((recognition, thread))
+        views.terms.append("\n".join(dict.fromkeys(filter(None, _terms(recognition, nodes)))))
+        views.recognitions.append(
+            {
+                **_request_view(recognition),
+                **highlighted(request, quotes),
+                "previous": previous,
+                "clauses": clause_views(recognition),
+                "before": nested(before),
+                "tree": result and nested(nodes),
+                "result": result and outcome_view(result, nodes),
+            }
+        )
+    _add_groups(views, stories, threaded)
+    return views
+
+
+def _add_groups(views: TraceViews, stories: Stories, threaded: list[tuple[Recognition, Thread]]) -> None:
+    """A thread stays together under the session of its first turn, also where each turn had a session of its own."""
+    rows: dict[str, list[View]] = defaultdict(list)
+    lives: dict[str, list[View]] = defaultdict(list)
+    messages: dict[str, list[View]] = defaultdict(list)
+    for recognition, thread in threaded:
+        name = thread.first.steps[0].session or (f"from-{thread.first.number}" if thread.length > 1 else "none")
+        rows[name].append(_row(recognition))
+        if recognition is thread.first:
+            lives[name] += thread.lives.values()
+    for steps in stories.messages:
+        if any(step.event not in ("receive", "apply") for step in steps):
+            text = next((step.request.input for step in steps if step.request), None)
+            messages[steps[0].session or "none"].append({"id": steps[0].id, "text": text, "steps": _steps(steps)})
+    for name in dict.fromkeys([*rows, *messages, *stories.sessions]):
+        views.groups.append({"id": name, "rows": rows[name]})
+        steps = _steps(stories.sessions.get(name, []))
+        views.group_details.append({"steps": steps, "lives": lives[name], "messages": messages[name]})
 
 
 def _row(recognition: Recognition) -> View:
-    first, last = recognition.steps[0], recognition.steps[-1]
+    last, result = recognition.steps[-1], recognition.accepting and recognition.accepting.result
     return {
         "number": recognition.number,
-        "id": first.id,
-        "message": recognition.request.input,
-        "instance": recognition.instance.name,
+        "message": recognition.request.input[:_MAX_ROW_TEXT],
         "language": recognition.instance.settings.get("language"),
         "state": last.target,
         "failure": last.error.code if last.error and last.source != last.target else None,
-        "rejections": sum(step.error is not None for step in recognition.attempts),
+        "rejections": sum(each.step.error is not None for each in recognition.attempts),
+        "notReady": sum(entry.state != "ready" for entry in result.agenda) if result else 0,
     }
 
 
-def recognition_view(recognition: Recognition) -> View:
-    request, first = recognition.request, recognition.steps[0]
-    accepting = next((step for step in recognition.steps if step.result), None)
-    result = accepting and accepting.result
-    quotes = quotes_of(request, result, accepting.candidate or "") if accepting and result else []
-    options = request.model_dump(mode="json", exclude={"input", "baseline"})
+def _terms(recognition: Recognition, nodes: Nodes) -> Iterator[str | None]:
+    yield from (recognition.request.input, recognition.instance.name)
+    for step in recognition.steps:
+        yield from (step.id, step.session, step.event, step.target, step.error and step.error.code)
+        if step.error:
+            yield from (violation.rule for violation in step.error.to_error().violations)
+        if result := step.result:
+            yield from (issue.code for issue in result.issues)
+            yield from (entry.state for entry in result.agenda)
+            yield from (each.text for each in result.unread)
+            # The nodes have values as JSON text, in which a quotation mark or a backslash is escaped.
+            yield from (str(part) for goal in result.walk() for part in strings_and_numbers(goal.inputs))
+    for tie, node in nodes.items():
+        yield from (node.get(key) for key in ("name", "text", "was", "valid", "mark"))
+        yield from node.get("tags", ())
+        yield None if "name" in node else tie
+
+
+def _request_view(recognition: Recognition) -> View:
+    first = recognition.steps[0]
+    options = recognition.request.model_dump(mode="json", exclude={"input", "baseline"})
     return {
         "machine": first.machine,
-        "line": recognition.line,
-        "previous": first.previous,
+        "id": first.id,
+        "instance": recognition.instance.name,
+        "session": first.session,
+        "place": recognition.place,
+        "redacted": any(step.redacted for step in recognition.steps),
         "steps": _steps(recognition.steps),
         "options": json.dumps(options, ensure_ascii=False, indent=2) if options else None,
-        **highlighted(request, quotes),
-        "tree": state_tree(request, result),
-        "candidates": [_candidate(step) for step in recognition.attempts],
-        "result": result and _result(result),
+        "candidates": [_candidate(each.step) for each in recognition.attempts],
     }
 
 
 def _steps(steps: list[StepRecord]) -> list[View]:
     """A run of bare repeats, such as a session's requests, is one step with a count."""
     views: list[View] = []
-    judged = 0
+    judged, is_shared = 0, len({step.run for step in steps}) > 1
     for _, run in groupby(steps, key=lambda step: step.event if step.candidate is None else id(step)):
         step, *repeats = run
         judged += step.candidate is not None
@@ -76,6 +141,7 @@ def _steps(steps: list[StepRecord]) -> list[View]:
                 "source": step.source,
                 "target": step.target,
                 "time": step.time,
+                "run": step.run if is_shared else None,
                 "count": 1 + len(repeats),
                 "candidate": None if step.candidate is None else judged,
                 "error": step.error and {"code": step.error.code, "message": _cause(step.error)},
@@ -93,41 +159,6 @@ def _candidate(step: StepRecord) -> View:
     violations = step.error.to_error().violations if step.error else []
     return {
         "error": step.error and {"code": step.error.code, "message": None if violations else step.error.message},
-        "lines": annotated_lines(step.candidate or "", violations),
+        "violations": [each.to_dict() for each in violations],
+        "pieces": annotated(step.candidate or "", violations),
     }
-
-
-def _result(result: IntentResult) -> View:
-    return {
-        "kind": result.turn.kind,
-        "status": result.status,
-        "fields": _fields(result),
-        "issues": [
-            {
-                "tie": issue.id,
-                "code": issue.code,
-                "text": " ".join(each.question for each in issue.questions or ()) or issue.message,
-                "options": [option.description for option in issue.candidates or ()],
-            }
-            for issue in result.issues
-        ],
-    }
-
-
-def _fields(result: IntentResult) -> list[View]:
-    goals = {goal.id: goal for goal in result.walk()}
-    views: list[View] = []
-    for report in result.field_results:
-        goal = goals.get(report.intent_id or "")
-        values = goal.inputs | goal.extensions if goal else result.turn.facts
-        views.append(
-            {
-                "tie": value_tie(report.intent_id, report.field),
-                "owner": goal.goal if goal else "Facts",
-                "field": report.field,
-                "status": report.status,
-                "value": json_text(values.get(report.field)) if report.has_value else report.raw_text,
-                "explanation": report.explanation,
-            }
-        )
-    return views

@@ -1,23 +1,50 @@
-// What the model answered. A rejected candidate is open, with each violation under the line that it points at.
+// What the model answered, character for character. A rejected candidate is open, with its violations marked.
 
-const JSON_STRING = /("(?:[^"\\]|\\.)*":?)/;
+const JSON_TOKEN = /("(?:[^"\\]|\\.)*"(?:\s*:)?|[[\]{}])/;
+const MAX_COLOURED = 4000;
 
-function candidateCard({ error, lines }, number) {
-  const title = el("h2", `Candidate ${number}`);
-  const verdict = pill(error ? "rejected" : "accepted");
-  const element = el("details.card.candidate", { open: error && "" }, el("summary", title, verdict));
-  if (error?.message) element.append(el("p.violation", el("code", error.code), " ", said(error.message)));
-  element.append(el("div.code", lines.map(codeLine)));
-  return element;
+function candidateCard({ error, violations, pieces }, number) {
+  const text = candidateText(pieces);
+  const notes = violations.map((violation, index) => violationNote(violation, index, text));
+  const toggle = ({ target }) => (target.ariaPressed = text.classList.toggle("indented"));
+  return el(
+    "details.card.candidate",
+    { open: error && "" },
+    el("summary", el("h2", `Candidate ${number}`), pill(error ? "rejected" : "accepted")),
+    error?.message && el("p.violation", el("code", error.code), " ", said(error.message)),
+    notes,
+    text,
+    el("div.switch", el("button", { "aria-pressed": false, onclick: toggle }, "A line for each key")),
+  );
 }
 
-function codeLine({ depth, text, violations }) {
-  const tokens = text.split(JSON_STRING).map((token, index) => {
+function violationNote({ rule, path, hint }, index, text) {
+  const show = () => {
+    for (const mark of text.querySelectorAll(".refused")) {
+      mark.classList.toggle("chosen", mark.dataset.violations.split(" ").includes(`${index}`));
+    }
+    text.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
+  };
+  const heading = [el("code", rule), " ", el("code.quiet", said(path))];
+  return el("p.violation", { tabindex: 0, onfocus: show }, heading, el("br"), said(hint));
+}
+
+/** The style adds the line breaks of the indented view, so the text stays the model's own. */
+function candidateText(pieces) {
+  let depth = 0;
+  const coloured = (token, index) => {
     if (index % 2 === 0) return token;
-    return el(token.endsWith(":") ? "span.key" : "bdi.string", token);
+    if (token.endsWith(":")) return el("span.key", { "--indent": `"${"  ".repeat(Math.max(Math.min(depth, 12), 0))}"` }, token);
+    if (token.startsWith('"')) return el("bdi.string", token);
+    depth += "[{".includes(token) ? 1 : -1;
+    return token;
+  };
+  const parts = pieces.map((piece) => {
+    if (typeof piece === "number") return el("span.left-out", ` … ${counted(piece, "character")} … `);
+    const [text, violations] = piece;
+    const tokens = text.split(JSON_TOKEN);
+    const shown = tokens.length > MAX_COLOURED ? text : tokens.map(coloured);
+    return violations.length ? el("span.refused", { "data-violations": violations.join(" ") }, shown) : el("span", shown);
   });
-  const notes = violations?.map(({ rule, path, hint }) =>
-    el("p.violation", el("code", rule), " ", el("code.quiet", said(path)), el("br"), said(hint)),
-  );
-  return el(violations ? "div.line.refused" : "div.line", { "--depth": depth }, el("span.source-text", tokens), notes);
+  return el("pre.code.source-text", parts);
 }

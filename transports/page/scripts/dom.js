@@ -32,3 +32,17 @@ const pill = (status) => el("span.pill", { "data-status": status }, status.repla
 const card = (name, title, aside, ...body) => el(`section.card.${name}`, el("header", el("h2", title), aside), body);
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A field's name. One that is too long for its line breaks between its words. */
+function fieldName(name) {
+  const words = name.split(/(?<=[_./-])|(?<=\p{Ll})(?=\p{Lu})/u);
+  return el("code.name", el("bdi", words.map((word, index) => [index > 0 && el("wbr"), word])));
+}
+
+const linkTo = (number, before = "") => el("a", { href: `#${number}` }, `${before}#${number}`);
+
+/** Small print under an item: texts from the trace, and elements. */
+function smallPrint(...parts) {
+  const shown = parts.flat().filter(Boolean);
+  return shown.length > 0 && el("div.tags", shown.map((part) => el("span", part instanceof Node ? part : said(part))));
+}

@@ -1,4 +1,4 @@
-// The list of sessions and recognitions. Only the rows in view exist, so its length costs nothing.
+// The list of recognitions, grouped by conversation or session. Only the rows in view exist, so its length costs nothing.
 
 const ROW_HEIGHT = 52;
 const SPARE_ROWS = 6;
@@ -6,26 +6,37 @@ const FILTERS = {
   All: () => true,
   Rejections: (row) => row.rejections > 0,
   Failures: (row) => row.failure !== null,
+  "Not ready": (row) => row.notReady > 0,
 };
 
-const isSession = (item) => "rows" in item;
+const NO_GROUP = "none";
 
-function sessionTitle(session) {
-  if (session.id === null) return "No session";
-  return `${session.id.startsWith("v-") ? "Conversation" : "Session"} ${session.id}`;
+const isGroup = (item) => "rows" in item;
+
+function groupTitle({ id }) {
+  if (id === NO_GROUP) return "No session";
+  if (id.startsWith("from-")) return `Conversation ${id.replace("-", " #")}`;
+  return `${id.startsWith("v-") ? "Conversation" : "Session"} ${id}`;
 }
 
+/** An input method types digits and letters at full width, and so may the user have. */
+const searchable = (text) => text.normalize("NFKC").toLowerCase();
+
 class List {
-  #sessions;
+  #groups;
+  #readTerms;
+  #terms = null;
   #onChoose;
   #filter = "All";
   #items = [];
   #chosen = null;
 
-  constructor(sessions, onChoose) {
-    this.#sessions = sessions;
+  /** `readTerms` gives the text that each recognition can be found by. It is called at the first search. */
+  constructor(groups, readTerms, onChoose) {
+    this.#groups = groups;
+    this.#readTerms = readTerms;
     this.#onChoose = onChoose;
-    const rows = sessions.flatMap((session) => session.rows);
+    const rows = groups.flatMap((group) => group.rows);
     for (const [name, test] of Object.entries(FILTERS)) {
       const count = el("span.count", rows.filter(test).length.toLocaleString("en"));
       byId("filters").append(el("button", { name, onclick: () => this.#narrow(name) }, name, count));
@@ -45,28 +56,28 @@ class List {
     this.#draw();
   }
 
-  move(by) {
+  move(by, passing) {
     const item = this.#items[this.#items.indexOf(this.#chosen) + by];
-    if (item) this.#onChoose(item);
+    if (item) this.#onChoose(item, { passing });
   }
 
   #narrow(filter) {
     this.#filter = filter;
     this.#select();
     byId("list").scrollTop = 0;
-    const item = this.#items.includes(this.#chosen) ? this.#chosen : this.#items.find((each) => !isSession(each));
-    if (item && item !== this.#chosen) this.#onChoose(item);
+    const item = this.#items.includes(this.#chosen) ? this.#chosen : this.#items.find((each) => !isGroup(each));
+    if (item && item !== this.#chosen) this.#onChoose(item, { passing: true });
     else this.show(this.#chosen);
   }
 
   #select() {
-    const words = byId("search").value.trim().toLowerCase();
+    const words = searchable(byId("search").value).trim();
     const everything = this.#filter === "All" && !words;
-    this.#items = this.#sessions.flatMap((session) => {
-      const text = (row) => [`#${row.number}`, row.message, row.id, row.instance, row.state, row.failure, session.id];
-      const matches = (row) => !words || text(row).join("\n").toLowerCase().includes(words);
-      const rows = session.rows.filter(FILTERS[this.#filter]).filter(matches);
-      return rows.length || everything ? [session, ...rows] : [];
+    if (words) this.#terms ??= this.#readTerms().map(searchable);
+    const matches = ({ number }) => !words || words === `#${number}` || this.#terms[number - 1].includes(words);
+    this.#items = this.#groups.flatMap((group) => {
+      const rows = group.rows.filter(FILTERS[this.#filter]).filter(matches);
+      return rows.length || everything ? [group, ...rows] : [];
     });
     for (const button of byId("filters").children) button.ariaPressed = button.name === this.#filter;
     byId("rows").style.height = `${this.#items.length * ROW_HEIGHT}px`;
@@ -90,15 +101,16 @@ class List {
       "--height": `${ROW_HEIGHT}px`,
       onclick: () => this.#onChoose(item),
     };
-    if (isSession(item)) {
-      return el("div.row.session", attributes, el("span", sessionTitle(item)), el("span.count", `${item.rows.length}`));
+    if (isGroup(item)) {
+      return el("div.row.group", attributes, el("span", groupTitle(item)), el("span.count", `${item.rows.length}`));
     }
     const corrections = item.rejections > 0 && `${item.rejections} rejected`;
-    const facts = [`#${item.number}`, item.failure ?? item.state, !item.failure && corrections].filter(Boolean);
+    const held = item.notReady > 0 && `${item.notReady} not ready`;
+    const facts = [`#${item.number}`, item.failure ?? item.state, !item.failure && corrections, held].filter(Boolean);
     return el(
       "div.row.recognition",
       { ...attributes, "data-status": item.state },
-      el("div.message", { lang: item.language }, said(item.message.slice(0, 200))),
+      el("div.message", { lang: item.language }, said(item.message)),
       el("div.quiet", facts.join(" · ")),
     );
   }

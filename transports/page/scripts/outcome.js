@@ -1,61 +1,129 @@
-// What a turn came to: the goal tree, the field reports and the issues.
+// What a turn came to: the agenda, the forbidding clauses, the goal tree, the field reports and the issues.
 
-const TONE_OF_KIND = { goal: "goal", value: "value", fact: "value", relation: "relation", question: "issue", decision: "decision" };
+const TONE_OF_KIND = {
+  goal: "goal",
+  "earlier goal": "goal",
+  value: "value",
+  fact: "value",
+  relation: "relation",
+  decision: "decision",
+  draft: "issue",
+  missing: "issue",
+  question: "issue",
+  "unread message": "issue",
+};
+
+const kindLabel = (kind) => el("span.kind", { "data-tone": TONE_OF_KIND[kind] ?? "constraint" }, kind);
+const optionList = (options) => options?.length > 0 && el("div.options", options.map((option) => el("span", said(option))));
 
 /** An element tied to its quotes. `build` is given their numbers, and returns its children. */
 function tiedElement(selector, quotes, tie, build) {
   const element = el(selector);
-  element.append(...build(quotes.attach(element, tie)).flat().filter(Boolean));
+  element.append(...build(quotes?.attach(element, tie) ?? []).flat().filter(Boolean));
   return element;
 }
 
-function treeCard({ tree, result }, quotes) {
-  const aside = result ? el("span.quiet", `${result.kind} `, pill(result.status)) : el("span.quiet", "unchanged");
-  const body = tree.length ? branch(tree, quotes) : el("p.empty", "The state is empty.");
-  return card("tree", "Goals", aside, body);
+/** The value that stood before a doubt. The doubt is about the news, so the old value is never shown as the bad one. */
+const validBefore = (value, next) => value && el("span.valid", el("code", said(value)), " ", pill("valid_before"), next && " → ");
+
+function agendaCard(agenda) {
+  const reasonItem = ({ label, name, text, notes, options, since }) =>
+    el(
+      "li.item",
+      kindLabel(label),
+      el("div.words", name && fieldName(name), el("span.clamped", said(text)), smallPrint(notes, since && linkTo(since, "since ")), optionList(options)),
+    );
+  const entries = agenda.map(({ goal, state, reasons }) =>
+    el("div.entry", el("div.item", el("b.words", said(goal)), pill(state)), el("ul", reasons.map(reasonItem))),
+  );
+  const ready = entries.filter((_, index) => agenda[index].state === "ready");
+  const held = entries.filter((entry) => !ready.includes(entry));
+  const folded = ready.length > 3 ? el("details", el("summary.quiet", counted(ready.length, "ready goal")), ready) : ready;
+  return card("agenda", "Agenda", el("span.quiet", `${ready.length} of ${agenda.length} ready`), el("div.scrolling", held, folded));
 }
 
-function branch(nodes, quotes) {
-  const items = nodes.map((node) => el("li", treeNode(node, quotes), node.children.length > 0 && branch(node.children, quotes)));
-  return el("ul", items);
+function unreadCard(messages) {
+  const items = messages.map(({ id, text }) => el("div.item", el("code.quiet", id), el("div.words.scrolling", said(text))));
+  return card("unread", "Unread messages", el("span.quiet", "no goal is ready meanwhile"), ...items);
+}
+
+function retiredCard(retired) {
+  return card("retired", "Also retired", null, retired.map(({ kind, text }) => el("div.item", kindLabel(kind), el("div.words.clamped", said(text)))));
+}
+
+function clausesCard(clauses) {
+  const items = clauses.map(({ text, status, accounts }) =>
+    el("div.item", el("div.words", el("q", said(text)), smallPrint(accounts)), pill(status)),
+  );
+  return card("clauses", "Forbidding clauses", null, el("div.scrolling", items));
+}
+
+/** The state as the turn found it or as it left it. A turn with no result has only the first. */
+class GoalsCard {
+  #trees;
+  #buttons = [];
+
+  constructor({ before, tree, result }, quotes) {
+    this.#trees = { Before: goalTree(before), After: tree && goalTree(tree, quotes) };
+    if (tree) this.#buttons = Object.keys(this.#trees).map((name) => el("button", { name, onclick: () => this.show(name) }, name));
+    const aside = result ? el("span.quiet", `${result.kind} `, pill(result.status)) : el("span.quiet", "unchanged");
+    this.element = card("tree", "Goals", [aside, tree && el("div.switch", this.#buttons)], el("div"));
+    // The numbers in the message lead into the tree after the turn, so choosing one brings that tree back.
+    this.#trees.After?.addEventListener("reveal", () => this.show("After"));
+  }
+
+  show(name) {
+    const tree = this.#trees[name];
+    if (this.element.lastChild !== tree) this.element.lastChild.replaceWith(tree);
+    for (const button of this.#buttons) button.ariaPressed = button.name === name;
+  }
+}
+
+function goalTree(nodes, quotes) {
+  const depthOf = (some) => Math.max(0, ...some.map((node) => 1 + depthOf(node.children)));
+  const branch = (some) => el("ul", some.map((node) => el("li", treeNode(node, quotes), node.children.length > 0 && branch(node.children))));
+  return nodes.length ? el("div.levels", { "--levels": depthOf(nodes) }, branch(nodes)) : el("p.empty", "The state is empty.");
 }
 
 function treeNode(node, quotes) {
-  const details = [...(node.tags ?? []), ...(node.notes ?? [])];
-  const element = tiedElement("div.node", quotes, node.tie, (numbers) => [
-    el("span.kind", { "data-tone": TONE_OF_KIND[node.kind] ?? "constraint" }, node.kind),
+  const status = node.mark ?? node.status;
+  const element = tiedElement("div.item.node", quotes, node.tie, (numbers) => [
+    kindLabel(node.kind),
     el(
       "div.words",
-      node.name && el("code.name", said(node.name)),
+      node.name && fieldName(node.name),
       node.was && [el("del", said(node.was)), " → "],
-      el("span.text", said(node.text)),
+      validBefore(node.valid, node.text),
+      node.text && el("span.text", said(node.text)),
       numbers,
-      details.length > 0 && el("div.tags", details.map((tag) => el("span", said(tag)))),
+      smallPrint(node.kind === "goal" && node.tie, node.tags, node.notes, node.since && linkTo(node.since, "since ")),
     ),
-    node.mark && pill(node.mark),
+    status && pill(status),
   ]);
   setAttributes(element, { "data-kind": node.kind, "data-gone": node.gone });
   return element;
 }
 
 function fieldsCard(fields, quotes) {
-  const rows = fields.map((report, index) => [
-    report.owner !== fields[index - 1]?.owner && el("h3.quiet", said(report.owner)),
-    tiedElement("div.report", quotes, report.tie, (numbers) => [
-      el("code.name", said(report.field)),
-      el("div.words", report.value && el("code", said(report.value)), numbers, report.explanation && el("div.quiet", said(report.explanation))),
-      pill(report.status),
-    ]),
-  ]);
-  return card("fields", "Field reports", null, ...rows);
+  const row = ({ tie, name, text, valid, notes, status }) =>
+    tiedElement("div.item.report", quotes, tie, (numbers) => [
+      el("div.words", fieldName(name), validBefore(valid, text), text && el("code", said(text)), numbers, smallPrint(notes)),
+      pill(status),
+    ]);
+  const owners = [...Map.groupBy(fields, (report) => report.ownerId).values()].map((reports) => {
+    const { absent = [], given = [] } = Object.groupBy(reports, ({ status }) => (status === "not_provided" ? "absent" : "given"));
+    const names = absent.length > 0 && el("div.item.report", el("div.words", absent.map(({ name }) => fieldName(name))), pill("not_provided"));
+    return el("div", el("h3.quiet", said(reports[0].owner)), given.map(row), names);
+  });
+  return card("fields", "Field reports", null, owners);
 }
 
 function issuesCard(issues, quotes) {
   const rows = issues.map((issue) =>
     tiedElement("div.issue", quotes, issue.tie, (numbers) => [
       el("code", issue.code),
-      el("div.words", said(issue.text), numbers),
-      issue.options.length > 0 && el("div.options", issue.options.map((option) => el("span", said(option)))),
+      el("div.words", said(issue.text), numbers, smallPrint(issue.owner)),
+      optionList(issue.options),
     ]),
   );
   return card("issues", "Issues", null, rows);

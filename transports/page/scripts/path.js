@@ -22,7 +22,7 @@ class Path {
   constructor(machine, steps, onStep = () => {}) {
     this.#steps = steps;
     this.#onStep = onStep;
-    this.#picture = byId(machine).content.querySelector("svg").cloneNode(true);
+    this.#picture = el("div.picture", { "data-machine": machine }, byId(`machine-${machine}`).content.cloneNode(true));
     this.#picture.addEventListener("click", (event) => this.#goToPart(event.target.closest("[data-steps]")));
     this.#buttons = steps.map((step, index) => {
       const attributes = { "data-status": statusOf(step), onclick: () => this.goTo(index) };
@@ -32,9 +32,9 @@ class Path {
       "path",
       `Path of the ${machine}`,
       el("div.arrows", this.#back, this.#forward),
-      el("div.picture", this.#picture),
       el("ol.steps", this.#buttons.map((button) => el("li", button))),
       this.#caption,
+      this.#picture,
     );
     this.goTo(steps.length - 1);
   }
@@ -67,8 +67,10 @@ class Path {
     }
     for (const part of this.#picture.querySelectorAll("[data-state]")) {
       const state = (part.dataset.status = part.dataset.state);
-      part.classList.toggle("lit", state === "start" || taken.some((step) => step.target === state));
-      part.classList.toggle("now", state === current.target);
+      // The narrow layout draws a state at the end of each arrow to it. Only the one that was reached is lit.
+      const reaches = (step) => step.target === state && (part.dataset.after?.split(" ").includes(stepName(step)) ?? true);
+      part.classList.toggle("lit", state === "start" || taken.some(reaches));
+      part.classList.toggle("now", reaches(current));
     }
   }
 
@@ -76,7 +78,7 @@ class Path {
     const since = step.source ? `after ${elapsed(this.#steps[0].time, step.time)}` : new Date(step.time).toLocaleString();
     const parts = [
       el("b", step.source ? `${step.source} → ${step.target}` : step.target),
-      el("span.quiet", since),
+      el("span.quiet", since, step.run && ` in run ${step.run}`),
       step.error && el("span.error", el("code", step.error.code), " ", said(step.error.message)),
     ];
     this.#caption.replaceChildren(...parts.filter(Boolean));

@@ -1,4 +1,4 @@
-// The quoted passages, and the ties from each quote to what rests on it: a shared number, and a wire on hover or focus.
+// The quoted passages, and the ties from each quote to what rests on it: a shared number, and a wire.
 
 const MAX_LANES = 4;
 const LONG_MESSAGE = 160;
@@ -15,7 +15,7 @@ class Quotes {
     this.#targets = marks.map(() => []);
     const tones = [...new Set(marks.map((mark) => mark.tone))];
     const legend = el("ul.legend", tones.map((tone) => el("li", { "data-tone": tone }, tone)));
-    this.element = card("quotes", "Message", legend, passages.map((passage) => this.#passage(passage)));
+    this.element = card("quotes", "Message", legend, el("div.passages", passages.map((passage) => this.#passage(passage))));
   }
 
   /** Tie an element to the quotes that `tie` rests on. Returns their numbers, to show in it. */
@@ -56,39 +56,93 @@ class Quotes {
     return el("span.number", { "data-tone": this.#marks[index].tone, "data-number": index + 1 });
   }
 
+  /** Pointing shows a tie. A click, a tap or the keyboard's focus selects it. */
   #listen(element, indexes, only) {
-    for (const type of ["pointerenter", "focus"]) element.addEventListener(type, () => this.#connect(indexes, only));
-    for (const type of ["pointerleave", "blur"]) element.addEventListener(type, disconnect);
+    const ends = () => indexes.map((index) => ({ pieces: this.#pieces[index], targets: only ? [only] : this.#targets[index], tone: this.#marks[index].tone }));
+    const select = () => tie.select(this.element, ends());
+    setAttributes(element, {
+      "data-tie": "",
+      onpointerenter: () => tie.preview(ends()),
+      onpointerleave: () => tie.preview([]),
+      onclick: select,
+      // A press of the mouse gives the focus too. Scrolling then would move the page away under its click.
+      onfocus: () => element.matches(":focus-visible") && select(),
+    });
     return element;
   }
+}
 
-  #connect(indexes, only) {
-    disconnect();
-    for (const index of indexes) {
-      const targets = only ? [only] : this.#targets[index];
-      for (const element of [...this.#pieces[index], ...targets]) {
-        element.classList.add("tied");
-        element.style.setProperty("--tie", `var(--${this.#marks[index].tone})`);
-      }
-      if (targets.length) drawWire(this.#pieces[index].at(-1), targets[0], this.#marks[index].tone);
+/** The tie that is shown. While one is selected, the message stays at the top of the window, so both its ends are seen. */
+class Tie {
+  #ends = [];
+  #pinned = null;
+
+  constructor() {
+    for (const type of ["scroll", "resize"]) addEventListener(type, () => this.#draw(), { capture: true, passive: true });
+    addEventListener("click", ({ target }) => (target.closest("[data-tie]") ? this.#draw() : this.release()));
+  }
+
+  preview(ends) {
+    if (!this.#pinned) this.#show(ends);
+  }
+
+  select(messageCard, ends) {
+    this.#pinned = messageCard;
+    messageCard.classList.add("pinned");
+    const [{ pieces, targets }] = ends;
+    const scroller = messageCard.querySelector(".passages");
+    if (!isInside(lastLine(pieces), scroller.getBoundingClientRect())) {
+      scroller.scrollTop += lastLine(pieces).top - scroller.getBoundingClientRect().top - scroller.clientHeight / 2;
     }
+    if (targets.length) {
+      targets[0].dispatchEvent(new Event("reveal", { bubbles: true }));
+      targets[0].style.scrollMarginTop = `${messageCard.offsetHeight + 24}px`;
+      targets[0].scrollIntoView({ block: "nearest" });
+    }
+    this.#show(ends);
+  }
+
+  release() {
+    this.#pinned?.classList.remove("pinned");
+    this.#pinned = null;
+    this.#show([]);
+  }
+
+  #show(ends) {
+    for (const element of document.querySelectorAll(".tied")) element.classList.remove("tied");
+    for (const { pieces, targets, tone } of (this.#ends = ends)) {
+      for (const element of [...pieces, ...targets]) {
+        element.classList.add("tied");
+        element.style.setProperty("--tie", `var(--${tone})`);
+      }
+    }
+    this.#draw();
+  }
+
+  #draw() {
+    byId("wires").replaceChildren(...this.#ends.map(wireBetween).filter(Boolean));
   }
 }
 
-function disconnect() {
-  byId("wires").replaceChildren();
-  for (const element of document.querySelectorAll(".tied")) element.classList.remove("tied");
-}
+const tie = new Tie();
 
-/** From under the quote to the left edge of its target, in the page's coordinates so that it scrolls along. */
-function drawWire(from, to, tone) {
-  const start = [...from.getClientRects()].at(-1);
-  const end = to.getBoundingClientRect();
-  const [x1, y1] = [start.left + start.width / 2 + scrollX, start.bottom + scrollY];
-  const [x2, y2] = [end.left + scrollX, end.top + Math.min(end.height / 2, 16) + scrollY];
+const lastLine = (pieces) => [...pieces.at(-1).getClientRects()].at(-1);
+const isInside = (inner, { top, bottom }) => top <= inner.top + 1 && inner.bottom - 1 <= bottom;
+
+/** From under the quote to the left edge of its target. There is no wire unless both ends can be seen. */
+function wireBetween({ pieces, targets, tone }) {
+  const start = lastLine(pieces);
+  const frame = pieces[0].closest(".passages").getBoundingClientRect();
+  const isSeen = (box) => box.height > 0 && isInside({ top: box.top, bottom: box.top + 20 }, { top: frame.bottom, bottom: innerHeight });
+  const end = targets.map((target) => target.getBoundingClientRect()).find(isSeen);
+  if (!end || !isInside(start, { top: Math.max(frame.top, 0), bottom: frame.bottom })) return null;
+  const [x1, y1] = [start.left + start.width / 2, start.bottom];
+  const [x2, y2] = [end.left, end.top + Math.min(end.height / 2, 16)];
+  const gutter = Math.max(x2 - 20, 4);
+  const turn = Math.min(frame.bottom + 22, y2 - 12);
+  const corner = Math.sign(gutter - x1) * Math.min(10, Math.abs(gutter - x1) / 2);
+  const d = `M${x1},${y1} V${turn - 10} q0,10 ${corner},10 H${gutter - corner} q${corner},0 ${corner},6 V${y2 - 6} q0,6 6,6 H${x2}`;
   const wire = document.createElementNS(byId("wires").namespaceURI, "path");
-  const gutter = x2 - 26;
-  const d = `M${x1},${y1} C${x1},${y1 + 44} ${gutter},${y1} ${gutter},${y1 + 56} V${y2 - 14} Q${gutter},${y2} ${gutter + 14},${y2} H${x2}`;
   setAttributes(wire, { d, "data-tone": tone });
-  byId("wires").append(wire);
+  return wire;
 }
