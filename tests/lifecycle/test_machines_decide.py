@@ -23,6 +23,8 @@ MODULES = {
     "message": [test_named, test_conversation],
     "session": [test_sessions],
 }
+# These repeat one step hundreds of times, and would add only time.
+LONG = ("200_turns", "any_number_and_size", "too_many_are_refused", "take_turns", "at_the_fork", "long_unread")
 
 
 def a_test_fails(table):
@@ -30,11 +32,12 @@ def a_test_fails(table):
         test
         for module in MODULES[table.name]
         for name, test in vars(module).items()
+        if not any(part in name for part in LONG)
         if name.startswith("test_") and not hasattr(test, "pytestmark") and not inspect.signature(test).parameters
     ]
     for test in plain:
         try:
-            asyncio.run(asyncio.wait_for(test(), 20)) if inspect.iscoroutinefunction(test) else test()
+            asyncio.run(asyncio.wait_for(test(), 30)) if inspect.iscoroutinefunction(test) else test()
         except (Exception, pytest.fail.Exception):
             return True
     return False

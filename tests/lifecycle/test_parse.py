@@ -186,6 +186,21 @@ async def test_a_reply_or_a_slot_that_comes_too_late_counts_for_nothing():
     assert ([error.code for error in errors], events.count("start")) == (["MODEL_TIMEOUT"] * 2, 1)
 
 
+async def test_a_cancellation_that_comes_after_the_acceptance_changes_nothing():
+    def cancel_from_the_worker_thread(step):
+        if step.event == "accept":
+            loop.call_soon_threadsafe(task.cancel)
+            ended.wait(20)
+
+    loop, ended = asyncio.get_running_loop(), threading.Event()
+    intent, events = observed(ScriptedExecutor([STATEMENT]))
+    intent.observe(cancel_from_the_worker_thread)
+    task = asyncio.ensure_future(intent.parse("x", context={"document": "x" * 40_000}))
+    await asyncio.wait([task])
+    ended.set()
+    assert (task.cancelled(), events) == (True, ["prepare", "start", "accept"])
+
+
 async def test_tokens_are_summed_over_the_rounds():
     usage = {"usage": {"inputTokens": 10, "outputTokens": 2}}
     replies = [ModelReply.model_validate({"text": text, **usage}) for text in ("{", REPLY.text)]
