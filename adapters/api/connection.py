@@ -9,6 +9,8 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing, asynccontextmanager, suppress
 from functools import cache
 from typing import Any, cast
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 import openai
@@ -72,18 +74,18 @@ class _GuardedClient(httpx.AsyncClient):
 
 
 class _Socket:
-    """An httpx client with one socket."""
+    """An httpx transport with one socket."""
 
-    def __init__(self, client: httpx.AsyncClient) -> None:
-        self._client = client
+    def __init__(self, transport: httpx.AsyncHTTPTransport) -> None:
+        self._transport = transport
         self._stream: Any = None
 
     async def send(self, request: httpx.Request) -> httpx.Response:
         request.extensions["trace"] = self._note_stream
-        return await self._client.send(request, stream=True)
+        return await self._transport.handle_async_request(request)
 
     async def aclose(self) -> None:
-        await self._client.aclose()
+        await self._transport.aclose()
         if self._stream:
             await self._stream.aclose()
 
@@ -107,7 +109,7 @@ class Pool:
 
     @asynccontextmanager
     async def socket(self) -> AsyncGenerator[_Socket]:
-        socket = self._idle.pop() if self._idle else _Socket(_new_client(self._settings))
+        socket = self._idle.pop() if self._idle else _Socket(_new_transport(self._settings))
         self._all.add(socket)
         try:
             yield socket
@@ -125,15 +127,24 @@ class Pool:
             await self._all.pop().aclose()
 
 
-def _new_client(settings: ApiSettings) -> httpx.AsyncClient:
-    proxy = settings.proxy.get_secret_value() if settings.proxy else None
-    # A proxy from the environment could not reach a local server, and would see the key in plain http.
-    use_environment = not is_local(settings.base_url)
+def _new_transport(settings: ApiSettings) -> httpx.AsyncHTTPTransport:
     # The complaints of httpx quote the proxy's URL, which may hold a password.
     with suppress(ValueError, OSError, httpx.InvalidURL):
-        return httpx.AsyncClient(verify=_trusted(), limits=_ONE_SOCKET, proxy=proxy, trust_env=use_environment)
+        return httpx.AsyncHTTPTransport(verify=_trusted(), limits=_ONE_SOCKET, proxy=proxy_for(settings))
     message = "The proxy or the certificates cannot be used. Check proxy, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
     raise IntentError("CONFIG_INVALID", message, "config")
+
+
+def proxy_for(settings: ApiSettings) -> str | None:
+    if settings.proxy:
+        return settings.proxy.get_secret_value()
+    address = urlsplit(settings.base_url)
+    # A proxy from the environment could not reach a local server, and would see the key in plain http.
+    if is_local(settings.base_url) or proxy_bypass(address.netloc):
+        return None
+    proxies = getproxies()
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
 
 
 @cache

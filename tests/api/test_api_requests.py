@@ -3,13 +3,14 @@
 import asyncio
 import json
 import logging
+import os
 
 import pytest
 from asking import FORMATS, KEY, PROTOCOLS, TASK, WORDS, ask, executor_for, request_of, safe_error_of
 from provider import FakeProvider, Raw, Says
 
 from intent_runtime.adapters import ApiExecutor
-from intent_runtime.adapters.api.connection import Pool
+from intent_runtime.adapters.api.connection import Pool, proxy_for
 from intent_runtime.adapters.api.prompts import STRICT_NOTE, strict_schema
 
 TOKEN_FIELDS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
@@ -161,6 +162,21 @@ def test_a_proxy_from_the_environment_is_not_used_for_a_local_server(monkeypatch
     assert not proxy.requests
 
 
+@pytest.mark.parametrize(
+    ("variables", "proxy"),
+    [
+        ({"HTTPS_PROXY": "http://127.0.0.1:1", "ALL_PROXY": "socks5://127.0.0.1:2"}, "http://127.0.0.1:1"),
+        ({"all_proxy": "socks5://127.0.0.1:2"}, "socks5://127.0.0.1:2"),
+        ({"https_proxy": "127.0.0.1:1"}, "http://127.0.0.1:1"),
+        ({"HTTPS_PROXY": "http://127.0.0.1:1", "NO_PROXY": "localhost, .example"}, None),
+        ({"HTTP_PROXY": "http://127.0.0.1:1"}, None),
+    ],
+)
+def test_the_environment_names_the_proxy_for_a_public_address(monkeypatch, variables, proxy):
+    monkeypatch.setattr(os, "environ", variables)
+    assert proxy_for(ApiExecutor(provider="compatible", model="m", base_url="https://llm.example").settings) == proxy
+
+
 def test_an_unusable_proxy_in_the_environment_is_named_without_its_password(monkeypatch):
     async def open_without_sending():
         async with Pool(
@@ -168,7 +184,7 @@ def test_an_unusable_proxy_in_the_environment_is_named_without_its_password(monk
         ).socket():
             pass
 
-    monkeypatch.setenv("all_proxy", f"socks://me:{KEY}@127.0.0.1:1")
+    monkeypatch.setattr(os, "environ", {"all_proxy": f"socks://me:{KEY}@127.0.0.1:1"})
     error = safe_error_of(asyncio.run, open_without_sending())
     assert error.code == "CONFIG_INVALID"
     assert "ALL_PROXY" in error.message
