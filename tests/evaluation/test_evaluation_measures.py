@@ -69,6 +69,50 @@ def test_fields(label, candidate, fields):
     assert counts(result, "fields", "joint") == [fields, (fields[0] == fields[1], 1)]
 
 
+ACTIONS = {"stay": SCHEMA | {"required": ["city"]}, "weather": SCHEMA}
+
+
+def acting(*actions, **keys):
+    entries = [goal("Go", action=name, values=[value(*each) for each in held.items()]) for name, held in actions]
+    return {"kind": "request", "goals": entries, **keys}
+
+
+@pytest.mark.parametrize(
+    ("candidate", "fields"),
+    [
+        (acting(("stay", PARIS), ("weather", ROME)), (2, 2)),
+        (acting(("stay", ROME), ("weather", PARIS)), (0, 2)),
+        (acting(("stay", ROME), ("stay", PARIS), ("weather", ROME)), (2, 2)),
+        (acting(("stay", PARIS), ("stay", ROME), ("weather", ROME)), (1, 2)),
+        (acting(("stay", PARIS | {"nights": 2}), ("stay", PARIS), ("weather", ROME)), (2, 3)),
+        (acting(("stay", PARIS), facts=[value("city", "Rome"), value("nights", 2)]), (1, 3)),
+    ],
+)
+def test_fields_by_action(candidate, fields):
+    turns = [{"user": "Go Paris Rome 2", "byAction": {"stay": PARIS, "weather": ROME}}]
+    assert counts(scored(turns, [candidate], actions=ACTIONS), "fields") == [fields]
+
+
+DOUBT = {"code": "AMBIGUOUS_REFERENCE", "message": "Which trip?"}
+
+
+@pytest.mark.parametrize(
+    ("label", "candidate", "needless"),
+    [
+        ({"byAction": {"stay": PARIS}}, acting(("stay", PARIS)), 0),
+        ({"byAction": {}}, acting(("stay", {})), 0),
+        ({"byAction": {"stay": PARIS}}, acting(("stay", {})), 1),
+        ({"values": PARIS}, acting(("stay", {})), 1),
+        ({"byAction": {}}, request_for("Go", action="stay", values=[value("city", "Lyon", "Paris")]), 1),
+        ({"byAction": {"stay": PARIS}}, acting(("stay", PARIS), issues=[DOUBT]), 1),
+        ({"byAction": {"stay": PARIS}, "asks": True}, acting(("stay", PARIS), issues=[DOUBT]), 0),
+    ],
+)
+def test_a_needless_question_counts_on_the_turn_that_opens_it(label, candidate, needless):
+    result = scored([{"user": "Go Paris", **label}, {"user": "Hm"}], [candidate, STATEMENT], actions=ACTIONS)
+    assert result.needless_questions.to_dict() == {"count": needless, "perHundredTurns": 50 * needless}
+
+
 def test_a_label_and_a_fact_both_last_and_a_miss_is_marked_when_it_repeats():
     turns = [{"user": "Paris, 2", "values": PARIS | {"nights": 2}}, {"user": "Hm"}]
     result = scored(turns, [{"kind": "statement", "facts": [value("city", "Paris")]}, STATEMENT])
@@ -143,12 +187,12 @@ def test_none_of_tells_a_narrowed_prohibition_from_the_old_one():
     assert not result.missed
 
 
-@pytest.mark.parametrize(("under_goal", "kept"), [(False, 1), (True, 0)])
-def test_a_prohibition_must_outlive_a_goal_that_is_done(under_goal, kept):
+@pytest.mark.parametrize("under_goal", [False, True])
+def test_a_prohibition_must_outlive_a_goal_that_is_done(under_goal):
     never = forbids("Never call")
     first = request_for("Go", constraints=never["constraints"]) if under_goal else never | request_for("Go")
     turns = [{"user": "Go. Never call", "standing": ["calls"]}, {"assistant": "Done", "done": True}, {"user": "Thanks"}]
-    assert counts(scored(turns, [first, STATEMENT], prohibitions=TOPICS), "prohibitions.kept") == [(kept, 1)]
+    assert counts(scored(turns, [first, STATEMENT], prohibitions=TOPICS), "prohibitions.kept") == [(1, 1)]
 
 
 def test_a_condition_is_a_precondition_or_a_conditional_relation():

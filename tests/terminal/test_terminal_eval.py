@@ -76,6 +76,17 @@ def test_rounds_have_one_task_a_conversation_and_no_label(batch):
     assert batch.tasks.read_text() == ""
 
 
+def test_what_tasks_share_is_written_once(batch, tmp_path):
+    run(*batch.arguments)
+    whole = lines_of(batch.tasks.read_text(encoding="utf-8"))
+    assert run(*batch.arguments, "--shared", tmp_path / "shared.jsonl").exit_code == 3
+    parts = {each["shared"]: each["is"] for each in lines_of((tmp_path / "shared.jsonl").read_text(encoding="utf-8"))}
+    lines = batch.tasks.read_text(encoding="utf-8").splitlines()
+    assert len(parts) == 3
+    assert [json.loads(line, object_hook=lambda each: parts.get(each.get("shared"), each)) for line in lines] == whole
+    assert "would be lost" in run(*batch.arguments, "--shared", batch.set).stderr
+
+
 def test_a_live_model_gets_the_same_score(batch):
     recorded = batch.finish()
     with FakeProvider([lambda request: json_text(answer(request.task_input))]) as provider:
