@@ -1,15 +1,12 @@
 """The support desk example as a real process, killed in the middle of a conversation."""
 
-import os
-import socket
-import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 from helpers import goal, value
+from loopback import free_port, process
 from provider import FakeProvider
 
 from intent_runtime.engine.contract.plain import json_text
@@ -34,28 +31,14 @@ def model(request):
 
 @contextmanager
 def desk(provider, home):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    environment = {"HOME": str(home), "PATH": os.defpath, "PORT": str(port), "DESK_DATABASE": str(home / "desk.db")}
+    port = free_port()
+    environment = {"HOME": str(home), "PORT": str(port), "DESK_DATABASE": str(home / "desk.db")}
     environment |= {"INTENT_PROVIDER": "compatible", "INTENT_MODEL": "m", "INTENT_BASE_URL": provider.url}
     with (
-        subprocess.Popen([sys.executable, DESK], env=environment, cwd=home) as server,
+        process([sys.executable, DESK], port, **environment),
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=PATIENCE, trust_env=False) as http,
     ):
-        try:
-            deadline = time.monotonic() + PATIENCE
-            while not is_listening(port):
-                assert server.poll() is None
-                assert time.monotonic() < deadline
-                time.sleep(0.05)
-            yield lambda name, text: http.post(f"/customers/{name}/messages", json={"text": text}).json()["reply"]
-        finally:
-            server.kill()
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+        yield lambda name, text: http.post(f"/customers/{name}/messages", json={"text": text}).json()["reply"]
 
 
 def test_the_desk_goes_on_after_a_restart_and_keeps_the_rule_of_a_finished_goal(tmp_path):
