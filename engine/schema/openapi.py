@@ -29,8 +29,8 @@ FORMATS: dict[str, Node] = {
     "name-email": {"pattern": "[^@ ]@[^@ ]"},
     "phone": {"pattern": "([0-9][^0-9]*){3}"},
     # These say how a value is stored, shown or used. They rule none out by its form.
-    **{name: {} for name in ("int", "float", "double", "binary", "password", "color", "json-string")},
-    **{name: {} for name in ("path", "file-path", "directory-path")},
+    **{name: {} for name in ("int", "float", "double", "binary", "password", "color")},
+    **{name: {} for name in ("path", "file-path", "directory-path", "json", "json-string", "html", "commonmark")},
 }
 """The formats that JSON Schema lacks, each with the rules that it stands for."""
 
