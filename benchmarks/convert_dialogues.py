@@ -102,7 +102,7 @@ def sgd(file: str, data: Path, half: int) -> Json:
         turns = list(sgd_turns(dialogue, actions))
         conversations.append({"id": dialogue["dialogue_id"], "actions": actions, "turns": turns})
     return {
-        "description": "From the Schema-Guided Dialogue data set (Rastogi et al., Google Research), under CC BY-SA 4.0.",
+        "description": "From Schema-Guided Dialogue (Rastogi et al., Google Research), under CC BY-SA 4.0.",
         "referenceTime": SGD_TODAY,
         "conversations": conversations,
     }

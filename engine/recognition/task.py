@@ -21,6 +21,8 @@ from ..contract.plain import json_text, without_surrogates
 from ..contract.request import Request
 from ..contract.result import question_label
 from ..contract.snapshot import Goal, Relation, Snapshot
+from ..rules.clauses import forbidding_clauses
+from ..rules.outlived import shown_constraints
 from ..schema.keywords import Node, descendants, listed_values
 from .compiled_config import CompiledConfig
 from .instructions import ALL_FEATURES, CORRECTION, FIELD_NOTES, NOTES, Feature, instructions
@@ -67,7 +69,7 @@ def build_task(compiled: CompiledConfig, request: Request) -> ModelTask:
     constants, output = _constants(compiled), compiled.output_for(request)
     # With `actions`, a list of every field would only repeat them.
     all_of_actions = compiled.actions and compiled.selects_all(request) and not output.extensions
-    clauses: list[Any] = []
+    clauses = forbidding_clauses(request.input)[:_MAX_CLAUSES]
     state = _state(request)
     parts = {
         "extensionSchema": output.extensions and compiled.labels and compiled.labels.document,
@@ -245,14 +247,15 @@ def _without(parts: Mapping[str, Any], *keys: str) -> dict[str, Any]:
 
 
 def _state(request: Request) -> dict[str, Any]:
+    start = request.start()
     unread = [
         {"id": each.id, "message": "Unread; the user was asked to repeat it", "text": each.text[:_MAX_UNREAD]}
-        for each in request.unread
+        for each in start.unread
     ]
-    if (state := request.starting_state()) is None:
+    if (state := start.state) is None:
         return _filled({"questions": unread})
     parents = {child.id: goal.id for goal in state.walk() for child in goal.children}
-    constraints, more = state.constraints, 0
+    constraints, more = shown_constraints(state, request.input)
     return _filled(
         {
             "goals": [_goal(goal, parents.get(goal.id)) for goal in state.walk()],
@@ -265,7 +268,7 @@ def _state(request: Request) -> dict[str, Any]:
 
 
 def _questions(state: Snapshot) -> Iterator[dict[str, Any]]:
-    options = dict[str, Any]()
+    options = {each.message: each.options for each in state.questions}
     for index, message in enumerate(state.unresolved):
         yield _filled({"id": question_label(index), "message": message, "options": options.get(message)})
 
@@ -295,13 +298,15 @@ def _draft(draft: Draft) -> dict[str, Any]:
 
 
 def _constraint(constraint: Constraint) -> dict[str, Any]:
+    origin = constraint.origin
     return _filled(
         {
             "id": constraint.id,
             "kind": constraint.kind,
             "text": constraint.text,
-            "phase": constraint.scope.type == "phase",
+            "phase": constraint.not_yet,
             "forbids": constraint.forbids,
+            "origin": origin and _filled({"goal": origin.goal, "values": origin.values}),
         }
     )
 

@@ -15,7 +15,10 @@ EVERYTHING = {
             "type": "array",
             "items": {
                 "type": "object",
-                "properties": {"wait": {"type": "number", "x-unit": "minute"}, "at": {"format": "time", "x-offset": "none"}},
+                "properties": {
+                    "wait": {"type": "number", "x-unit": "minute"},
+                    "at": {"format": "time", "x-offset": "none"},
+                },
             },
         }
     }
@@ -47,7 +50,9 @@ def test_a_task_for_one_field_fits_in_8_kib(settings):
 
 def test_a_task_holds_only_the_rules_that_its_instance_can_need():
     plain, text, everything, actions = (Intent(**each).prepare("x").task.to_json() for each in INSTANCES)
-    assert [("VALUES" in each, "`times`" in each, "`actions`" in each) for each in (plain, text, everything, actions)] == [
+    assert [
+        ("VALUES" in each, "`times`" in each, "`actions`" in each) for each in (plain, text, everything, actions)
+    ] == [
         (False, False, False),
         (True, False, False),
         (True, True, False),

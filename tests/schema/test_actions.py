@@ -278,7 +278,10 @@ def test_a_change_of_action_keeps_the_values_that_the_new_one_has():
 def test_a_fact_passes_if_any_action_takes_it():
     intent = Intent(actions={"refund": Refund, "count": {"properties": {"orderId": {"type": "integer"}}}})
     said = {"A1": "A1", "7": 7, "B2": "B2"}
-    facts = [turn(text, {"kind": "statement", "facts": [value("orderId", each)]}, intent=intent) for text, each in said.items()]
+    facts = [
+        turn(text, {"kind": "statement", "facts": [value("orderId", each)]}, intent=intent)
+        for text, each in said.items()
+    ]
     assert [each.turn.facts for each in facts] == [{"orderId": "A1"}, {"orderId": 7}, {}]
 
 
@@ -389,7 +392,11 @@ def test_the_components_of_a_fastapi_application_load_as_they_are():
         ({"actions": [Refund, Refund]}, "CONFIG_INVALID", "/actions/Refund"),
         ({"actions": {"a": 3}}, "SCHEMA_INVALID", "/actions/a"),
         ({"actions": {"a": {"type": "string"}}}, "SCHEMA_INVALID", "/actions/a"),
-        ({"actions": [Refund], "semantics": {"actions": [{"name": "b", "meaning": "c"}]}}, "CONFIG_INVALID", "/semantics/actions/0/name"),
+        (
+            {"actions": [Refund], "semantics": {"actions": [{"name": "b", "meaning": "c"}]}},
+            "CONFIG_INVALID",
+            "/semantics/actions/0/name",
+        ),
     ],
 )
 def test_a_bad_setting_is_refused_with_its_place(settings, code, path):

@@ -232,7 +232,12 @@ def check(annotation, sample, folder):
     text, given = (each.replace("{folder}", str(folder)) if isinstance(each, str) else each for each in sample)
     action = create_model("Set", v=(annotation, ...))
     intent = Intent(actions={"set": action})
-    goal = {"quote": "Set it", "goal": "Set it", "action": "set", "values": [{"field": "v", "value": given, "quote": text}]}
+    goal = {
+        "quote": "Set it",
+        "goal": "Set it",
+        "action": "set",
+        "values": [{"field": "v", "value": given, "quote": text}],
+    }
     result = intent.prepare(f"Set it to {text} for me", reference_time=NOW).accept({"kind": "request", "goals": [goal]})
     assert [each.message for each in result.issues] == []
     (ready,) = result.ready()

@@ -87,7 +87,9 @@ def _play_live(evaluation: Evaluation, concurrency: int, screen: Screen) -> list
         return anyio.run(evaluation.live, evaluation.settings["executor"], concurrency, lambda: progress.advance(bar))
 
 
-def _play_round(evaluation: Evaluation, answers: Answers, tasks: Path | None, shared: Path | None, screen: Screen) -> list[PlayedTurn]:
+def _play_round(
+    evaluation: Evaluation, answers: Answers, tasks: Path | None, shared: Path | None, screen: Screen
+) -> list[PlayedTurn]:
     """Exits while tasks are due: a score of the turns so far would leave out the later, harder ones."""
     outcome = anyio.run(evaluation.round, answers.replies)
     if outcome.stray:
