@@ -6,7 +6,7 @@ from pathlib import Path
 
 import httpx
 from helpers import goal, value
-from loopback import free_port, process
+from streamable.loopback import free_port, process
 from provider import FakeProvider
 
 from intent_runtime.engine.contract.plain import json_text
