@@ -15,12 +15,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from intent_runtime.engine.contract.candidate import Proposal
 from intent_runtime.engine.contract.config import Limits
 from intent_runtime.engine.contract.errors import IntentError
-from intent_runtime.engine.contract.ids import random_id
-from intent_runtime.engine.contract.proposal import Proposal
-from intent_runtime.engine.fields.check import check_fields
 from intent_runtime.engine.fields.check_budget import CheckBudget
+from intent_runtime.engine.fields.judge import Judgement
 from intent_runtime.engine.schema.business import BusinessSchema, compile_schema
 from intent_runtime.engine.schema.dialect import DRAFT_7, DRAFT_2020
 from intent_runtime.engine.schema.keywords import Schema, descendants
@@ -50,18 +49,8 @@ def as_field(schema: Schema, draft: str) -> dict[str, Any]:
 
 
 def is_held(schema: BusinessSchema, value: Any) -> bool:
-    check = check_fields(
-        schema,
-        container="inputs",
-        goal_id="goal",
-        stored={},
-        proposals={"v": Proposal("v", None, value, True, False, True, (), None, None)},
-        selected=["v"],
-        chinese=False,
-        check_budget=CheckBudget(Limits().max_validation_checks),
-        new_id=random_id,
-    )
-    return check.reports[0].has_value
+    budget = CheckBudget(Limits().max_validation_checks)
+    return not Judgement(schema, {}, {"v": Proposal("v", value=value)}, budget, may_be_complete=False).refused
 
 
 def outcome(schema: BusinessSchema, test: dict[str, Any]) -> str:

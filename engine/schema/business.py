@@ -43,10 +43,8 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class Outline:
-    """What kind of value a field takes, and what to call it in a question."""
+    """What kind of value a field takes."""
 
-    label: str
-    is_boolean: bool
     refuses_lists: bool
     listed: list[JsonValue]
 
@@ -98,11 +96,8 @@ class BusinessSchema:
     def outline(self, field: str) -> Outline:
         """Worked out once, since a field can have thousands of branches and be asked for in every goal."""
         if field not in self._outlines:
-            nodes, own = self._applying[field], self.own[field].schema
-            titles = (title for node in nodes if isinstance(title := node.get("title"), str) and title.strip())
+            own = self.own[field].schema
             self._outlines[field] = Outline(
-                label=next(titles, field),
-                is_boolean=any(node.get("type") == "boolean" for node in nodes),
                 refuses_lists=own is not False and not takes_lists(own),
                 listed=[each for node in applying([own]) for each in listed_values(node)],
             )

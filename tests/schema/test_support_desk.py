@@ -6,8 +6,8 @@ from pathlib import Path
 
 import httpx
 from helpers import goal, value
-from streamable.loopback import free_port, process
 from provider import FakeProvider
+from streamable.loopback import free_port, process
 
 from intent_runtime.engine.contract.plain import json_text
 
