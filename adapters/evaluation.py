@@ -45,7 +45,7 @@ class Answers:
 def write_tasks(path: Path, tasks: Mapping[str, ModelTask], shared: Path | None = None) -> None:
     """Replace the last round's tasks. With `shared`, each part that no turn changes is written there, and only once."""
     _refuse_other_content(path, b'"outputSchema":', "--tasks")
-    lines = [{"id": task_id, **task.to_dict()} for task_id, task in tasks.items()]
+    lines: list[dict[str, Any]] = [{"id": task_id, **task.to_dict()} for task_id, task in tasks.items()]
     if shared:
         _refuse_other_content(shared, b'"is":', "--shared")
         parts: dict[str, object] = {}

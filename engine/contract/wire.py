@@ -3,6 +3,7 @@
 Nothing is coerced, because a value that changed its type on the way in is no longer what the user said.
 """
 
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
@@ -44,6 +45,14 @@ class WireModel(BaseModel):
     def to_json(self) -> str:
         """The wire form, as compact JSON text."""
         return self.model_dump_json()
+
+    def show_through(self, mask: Callable[[Any], Any]) -> None:
+        """Have `repr` and `str` show each field as `mask` returns it. It is no part of the data, as a cache is none."""
+        vars(self)["_mask"] = mask
+
+    def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
+        mask = vars(self).get("_mask")
+        return [(name, mask(value) if mask else value) for name, value in super().__repr_args__()]
 
 
 class WireSchema(GenerateJsonSchema):

@@ -14,7 +14,7 @@ from ..contract.pointers import pointer
 from ..contract.request import Request
 from ..contract.shape import error_at
 from ..contract.wire import JsonObject, Omittable, WireModel
-from ..lifecycle.carry import carry
+from ..lifecycle.carry import facts_after
 from ..lifecycle.conversation import Conversation
 from ..lifecycle.intent import Intent
 from ..lifecycle.machine import Transition
@@ -120,9 +120,8 @@ class Trial:
             # Otherwise it would get a second chance, at the next turn's cost.
             self._conversation.skip()
         steps = self._meter.steps
-        if result and (request := steps[0].request):
-            facts = carry(request, result).get("previousFacts")
-            self._facts = facts if isinstance(facts, dict) else {}
+        if result and (request := next((step.request for step in reversed(steps) if step.request), None)):
+            self._facts = facts_after(request, result)
         checks = self._judge.check(turn, State(self._conversation.effective, self._facts))
         return PlayedTurn(
             conversation=self.labelled.id,

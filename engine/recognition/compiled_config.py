@@ -100,7 +100,10 @@ class CompiledConfig:
             values += [draft.to_dict().get(key) for draft in drafts for key in ("before", "proposed")]
             if isinstance(state, IntentResult):
                 values += [state.turn.facts.get(field) for field in secret]
-                values += [each.raw_text for each in state.field_results if each.field in secret]
+                # The user may have spelled a value otherwise than it is stored.
+                reports = [each for each in state.field_results if each.field in secret]
+                values += [each.raw_text for each in reports]
+                values += [source.quote for each in reports for source in each.source_refs or ()]
             conceal(state, values)
         return state
 

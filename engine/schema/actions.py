@@ -33,7 +33,9 @@ def compile_actions(setting: object, limits: Limits) -> dict[str, BusinessSchema
         if name in definitions:
             continue
         try:
-            whole = with_components(documents[name], documents) if name in documents else source
+            # A schema that brings its own components does not refer to the other actions.
+            refers = name in documents and "components" not in documents[name]
+            whole = with_components(documents[name], documents) if refers else source
             actions[name] = compile_schema(whole, key=("actions", name), limits=limits, needs_fields=False)
         except IntentError as problem:
             problems.append(problem)

@@ -1,6 +1,7 @@
 """Describes a class or a typed function as a JSON Schema, for the model to read and a trace to record."""
 
 import inspect
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, cast, get_origin
@@ -18,7 +19,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaV
 from pydantic_core import PydanticOmit, core_schema
 
 from .dialect import DRAFT_2020, invalid, unsupported
-from .keywords import LENGTH_BOUNDS, NUMBER_BOUNDS, Node
+from .keywords import LENGTH_BOUNDS, NUMBER_BOUNDS, Node, descendants
 from .models import FIELD_HOLDERS, PREPARERS, Model
 
 _RUN_BY_THE_CLASS = NUMBER_BOUNDS.union(
@@ -39,7 +40,15 @@ class _Description(GenerateJsonSchema):
         for name, definition in written.get("$defs", {}).items():
             if definition.get("title") == name:
                 del definition["title"]
+        for node in descendants(written):
+            # An infinite default or bound says nothing that JSON could.
+            for keyword in [key for key, held in node.items() if isinstance(held, float) and not math.isfinite(held)]:
+                del node[keyword]
         return written
+
+    def field_is_present(self, field: Any) -> bool:
+        """A dataclass ignores what it is given for a field with `init=False`, so the user's value would be lost."""
+        return field.get("init", True) and super().field_is_present(field)
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         """A title made from the name says nothing new, and would pass for one that the author chose."""

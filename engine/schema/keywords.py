@@ -112,8 +112,21 @@ def is_recursive(schema: Schema) -> bool:
     return any(isinstance(node.get("allOf"), Recursion) for node in descendants(schema))
 
 
+def tags_of(node: Node) -> dict[str, str]:
+    """The members that can hold only one text, such as the `kind` of a union's branch."""
+    members = (
+        (name, listed_values(each)) for name, each in node.get("properties", {}).items() if each is not True and each
+    )
+    return {name: listed[0] for name, listed in members if len(listed) == 1 and isinstance(listed[0], str)}
+
+
 def with_references(schema: Schema, without_formats: Container[str] = ()) -> Schema:
-    """A copy that is plain JSON again, with a `$ref` for each `Recursion`, and without some formats."""
+    """A copy that is plain JSON again, with a `$ref` for each `Recursion`, and without some formats.
+
+    In a recursive schema, an object's tags are tested before its other members. Otherwise a validator would descend
+    into every branch of a tagged union, at every level.
+    """
+    recurs = is_recursive(schema)
     recursions: list[Recursion] = []
     numbers: dict[int, int] = {}
 
@@ -126,8 +139,11 @@ def with_references(schema: Schema, without_formats: Container[str] = ()) -> Sch
             return {"$ref": f"#/$defs/{numbers[id(recursion)]}"}
         inner = dict(children(node))
         copy = with_children(node, lambda steps: copied(inner[steps]))
-        if copy.get("format") in without_formats:
+        if copy.get("format", "") in without_formats:
             del copy["format"]
+        if recurs and (tags := tags_of(node)):
+            tagged = {"properties": {name: {"const": tag} for name, tag in tags.items()}}
+            return {"if": tagged, "then": copy, "else": tagged}
         return copy
 
     root = copied(schema)

@@ -12,6 +12,7 @@ import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 from typing import Any, NoReturn, cast
 
@@ -29,6 +30,7 @@ FIELD_HOLDERS = ("model-fields", "dataclass-args", "typed-dict")
 PREPARERS = ("function-before", "function-wrap", "function-plain")
 """The validators that see a value before its type does, and so may accept what the type would not."""
 
+_Validate = Callable[[bytes], object]
 _RAISED_BY_VALIDATORS = ("value_error", "assertion_error")
 
 
@@ -77,6 +79,8 @@ class Model:
         node = cast(Node, adapter.core_schema)
         self._definitions: list[Node] = node.get("definitions", [])
         defined = {each["ref"]: each for each in self._definitions}
+        # A field whose alias is only a path goes by its own name in the JSON Schema. None leaves it to the class.
+        self._by_name = _has_path_alias(node) or None
         self._config: Any = None
         self._prepares = False
         while node and node["type"] not in FIELD_HOLDERS:
@@ -86,8 +90,8 @@ class Model:
         self._config = node.get("config", self._config)
         self.holds_fields = bool(node)
         self.fields = _fields_in(node, self._config or {})
-        self._alone: dict[str, SchemaValidator] = {}
-        self._starts: dict[int, SchemaValidator] = {}
+        self._alone: dict[str, _Validate] = {}
+        self._starts: dict[int, _Validate] = {}
 
     def complaint(self, field: str, value: JsonValue) -> Complaint | None:
         """What the field's own validators say against a value. Its `loc` starts with the field."""
@@ -96,7 +100,7 @@ class Model:
         if field not in self._alone:
             self._alone[field] = self._validator({own.attribute: _without_data(own.schema)})
         try:
-            complaints = self._run(self._alone[field].validate_json, {own.attribute: value})
+            complaints = self._run(self._alone[field], {own.attribute: value})
         except _NeedsOthersError:
             return None
         return complaints[0] if complaints and not self._may_be_prepared(field, value) else None
@@ -125,10 +129,10 @@ class Model:
         return self._finish(instance) if self._finish else instance
 
     def _validate(self, text: bytes) -> Any:
-        # As JSON, so that a strict class takes a date as text. By name too, for a field whose alias is a path.
-        return self.adapter.validate_json(text, by_alias=True, by_name=True)
+        # As JSON, so that a strict class takes a date as text.
+        return self.adapter.validate_json(text, by_name=self._by_name)
 
-    def _run(self, validate: Callable[[bytes], object], values: Mapping[str, JsonValue]) -> list[Complaint]:
+    def _run(self, validate: _Validate, values: Mapping[str, JsonValue]) -> list[Complaint]:
         try:
             validate(to_json(values))
         except ValidationError as error:
@@ -161,13 +165,14 @@ class Model:
         if len(start) not in self._starts:
             self._starts[len(start)] = self._validator({own.attribute: own.schema for own in start.values()})
         given = {own.attribute: values[field] for field, own in start.items() if field in values}
-        complaints = self._run(self._starts[len(start)].validate_json, given)
+        complaints = self._run(self._starts[len(start)], given)
         return [each for each in complaints if self._field_of(each) in values]
 
-    def _validator(self, schemas: Mapping[str, Any]) -> SchemaValidator:
+    def _validator(self, schemas: Mapping[str, Any]) -> _Validate:
         fields = {name: core_schema.typed_dict_field(each, required=False) for name, each in schemas.items()}
         schema = core_schema.typed_dict_schema(fields, config=self._config)
-        return SchemaValidator(core_schema.definitions_schema(schema, cast(Any, self._definitions)), self._config)
+        whole = core_schema.definitions_schema(schema, cast(Any, self._definitions))
+        return partial(SchemaValidator(whole, self._config).validate_json, by_name=self._by_name)
 
     def _field_of(self, complaint: Complaint) -> str | None:
         step = next(iter(complaint["loc"]), None)
@@ -241,7 +246,16 @@ def _simple_name(alias: Any) -> str | None:
     """An alias is a name, a path, or a choice of paths. JSON Schema has the first choice that is only a name."""
     if alias is None or isinstance(alias, str):
         return alias
-    return next((path[0] for path in alias if isinstance(path, list) and len(cast(list[Any], path)) == 1), None)
+    paths = [cast(list[str], each) for each in alias if isinstance(each, list)]
+    return next((path[0] for path in paths if len(path) == 1), None)
+
+
+def _has_path_alias(part: Any) -> bool:
+    if isinstance(part, dict):
+        node = cast(Node, part)
+        alias = node.get("validation_alias") if "schema" in node else None
+        return (isinstance(alias, list) and _simple_name(alias) is None) or _has_path_alias(list(node.values()))
+    return isinstance(part, list) and any(map(_has_path_alias, cast(list[Any], part)))
 
 
 def _without_data(part: Any) -> Any:

@@ -55,7 +55,7 @@ def with_format_rules(node: Node) -> Node:
 
     With `x-offset`, a time may be a local one, which JSON Schema's own formats refuse.
     """
-    name = node.get("format")
+    name: str = node.get("format", "")
     if "x-offset" in node and name in _LOCAL:
         rest = {keyword: held for keyword, held in node.items() if keyword != "format"}
         return _with_part(rest, {"anyOf": [{"format": name}, {"pattern": _LOCAL[name]}]})

@@ -1,12 +1,14 @@
-"""Keeps the values of secret fields out of what people and logs see. The data itself stays whole."""
+"""Keeps the values of secret fields out of what people and logs see. The data itself stays whole and plain."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, cast
 
-from pydantic import BaseModel, JsonValue
+from pydantic import JsonValue
 
 from ..contract.plain import strings_and_numbers
+from ..contract.wire import WireModel
 from .keywords import Schema, descendants
 
 MASK = "**********"
@@ -23,41 +25,35 @@ def masked(text: str, secrets: Iterable[JsonValue]) -> str:
     return pattern.sub(MASK, text) if pattern else text
 
 
-def conceal(model: BaseModel, secrets: Iterable[JsonValue]) -> None:
-    """Make `repr` of a model and its parts show none of the `secrets`. They compare and serialise as before."""
+def conceal(model: WireModel, secrets: Iterable[JsonValue]) -> None:
+    """Make the `repr` of a model, and of each model inside it, show none of the `secrets`."""
     if pattern := _pattern(secrets):
-        _concealed(model, pattern)
+        mask: Callable[[Any], Any] = partial(_masked_value, pattern)
+        for each in _models_in(model):
+            each.show_through(mask)
 
 
 def _pattern(secrets: Iterable[JsonValue]) -> re.Pattern[str] | None:
     texts = {str(part) for secret in secrets for part in strings_and_numbers(secret)} - {""}
     # The longest first, so that a secret which starts with another is masked whole.
-    return re.compile("|".join(map(re.escape, sorted(texts, key=len, reverse=True)))) if texts else None
+    ordered = sorted(texts, key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, ordered)), re.IGNORECASE) if texts else None
 
 
-class _ConcealedText(str):
-    __slots__ = ()
-
-    def __repr__(self) -> str:
-        return repr(MASK)
-
-
-class _ConcealedInteger(int):
-    def __repr__(self) -> str:
-        return MASK
-
-    def __str__(self) -> str:
-        return int.__repr__(self)
+def _models_in(value: object) -> Iterator[WireModel]:
+    if isinstance(value, WireModel):
+        yield value
+        value = [part for _, part in value]
+    if isinstance(value, list):
+        for part in cast(list[object], value):
+            yield from _models_in(part)
 
 
-def _concealed(value: object, pattern: re.Pattern[str]) -> object:
+def _masked_value(pattern: re.Pattern[str], value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _masked_value(pattern, part) for key, part in cast(dict[str, object], value).items()}
+    if isinstance(value, list):
+        return [_masked_value(pattern, part) for part in cast(list[object], value)]
     if isinstance(value, str):
-        return _ConcealedText(value) if pattern.search(value) else value
-    if type(value) is int:
-        return _ConcealedInteger(value) if pattern.fullmatch(str(value)) else value
-    parts: Any = vars(value) if isinstance(value, BaseModel) else value
-    if isinstance(parts, dict | list):
-        container = cast(Any, parts)
-        for key in list(container) if isinstance(parts, dict) else range(len(container)):
-            container[key] = _concealed(container[key], pattern)
-    return value
+        return pattern.sub(MASK, value)
+    return MASK if isinstance(value, int | float) and pattern.fullmatch(str(value)) else value

@@ -13,7 +13,18 @@ from pydantic import JsonValue
 
 from ..contract.plain import json_size
 from ..contract.pointers import pointer
-from .keywords import IN_PLACE, Node, Schema, Steps, breadth, children, descendants, is_recursive, with_references
+from .keywords import (
+    IN_PLACE,
+    Node,
+    Schema,
+    Steps,
+    breadth,
+    children,
+    descendants,
+    is_recursive,
+    tags_of,
+    with_references,
+)
 from .openapi import FORMATS
 
 if TYPE_CHECKING:
@@ -192,6 +203,8 @@ def _checks_of_parts(schemas: list[Schema], value: JsonValue) -> Iterator[int]:
     while waiting:
         yield 1
         if isinstance(node := waiting.pop(), bool):
+            continue
+        if isinstance(value, dict) and any(value.get(name, tag) != tag for name, tag in tags_of(node).items()):
             continue
         # `unevaluated*` has the branches beside it checked a second time.
         times = 2 if "unevaluatedProperties" in node or "unevaluatedItems" in node else 1

@@ -222,6 +222,34 @@ def test_recursion_goes_as_deep_as_max_depth():
         assert [each.path for each in result.field_results if each.status == "invalid"] == ["/left/right/name"]
 
 
+def test_a_tagged_union_recurs_as_deep_as_any_schema():
+    def branch(op):
+        return {"properties": {"args": {"items": {"$ref": "#/$defs/n"}}, "op": {"const": op}}, "required": ["op"]}
+
+    schema = {
+        "properties": {"v": {"$ref": "#/$defs/n"}},
+        "$defs": {"n": {"oneOf": [*map(branch, ("and", "or", "not"))]}},
+    }
+    intent = Intent(actions={"act": schema})
+    for leaf, status in (("and", "present"), ("xor", "invalid")):
+        deep = functools.reduce(lambda inner, _: {"args": [inner], "op": "not"}, range(25), {"op": leaf})
+        assert asked(intent, "act", v=deep).field_results[0].status == status
+
+
+def test_a_class_is_given_only_what_it_would_read():
+    class Swapped(BaseModel):
+        a: int = Field(alias="b")
+        b: float = Field(default=float("inf"), alias="a")
+
+    @dataclasses.dataclass
+    class Computed:
+        count: int
+        total: int = dataclasses.field(init=False, default=0)
+
+    assert typed(Swapped, b=1).b == float("inf")
+    assert Intent(actions=[Computed]).recognizer.compiled.fields == ("count",)
+
+
 def test_branches_that_each_recur_cannot_take_for_ever():
     twice = {"anyOf": [{"properties": {"a": {"$ref": "#/$defs/n"}, "z": {"const": n}}} for n in (1, 2)]}
     schema = {"properties": {"v": {"$ref": "#/$defs/n"}}, "$defs": {"n": twice}}
@@ -304,7 +332,7 @@ def test_a_secret_stays_out_of_questions_logs_and_repr(password, caplog):
     result = asked(intent, "login", password=password, pin=918273)
     worded = [str(result.next_question), *(each.message for each in result.issues)]
     requests = [intent.typed(each) for each in result.ready()]
-    shown = f"{worded} {result!r} {result} {result.effective.intents[0].inputs} {requests} {caplog.text}"
+    shown = f"{worded} {result!r} {result} {result.effective.intents[0]!r} {requests} {caplog.text}"
     assert "hunter2" not in shown
     assert "918273" not in shown
     assert [each.password.get_secret_value() for each in requests] == [password] * (len(password) > 8)
