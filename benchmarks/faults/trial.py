@@ -1,4 +1,4 @@
-"""Puts every fault to one library, in that library's environment, and prints the verdicts as JSON.
+"""Puts every fault to one library, in a process of its own, and prints the verdicts as JSON.
 
     python -m benchmarks.faults.trial NAME
 
@@ -21,13 +21,14 @@ Extract = Callable[[FakeProvider, Fault, Answer], State | None]
 
 OURS = "intent-runtime"
 LIBRARIES = {
-    OURS: "with_intent_runtime:extract",
-    "instructor": "with_instructor:extract",
-    "+ own checks": "with_instructor:extract_checked",
-    "trustcall": "with_trustcall:extract",
-    "langextract": "with_langextract:extract",
-    "+ exact only": "with_langextract:extract_exactly",
+    OURS: ("intent_runtime", "with_intent_runtime:extract"),
+    "instructor": ("instructor", "with_instructor:extract"),
+    "+ own checks": ("instructor", "with_instructor:extract_checked"),
+    "trustcall": ("trustcall", "with_trustcall:extract"),
+    "langextract": ("langextract", "with_langextract:extract"),
+    "+ exact only": ("langextract", "with_langextract:extract_exactly"),
 }
+"""Each column, with the package that it needs and its function."""
 
 
 def verdict(extract: Extract, provider: FakeProvider, fault: Fault) -> str:
@@ -46,6 +47,6 @@ if __name__ == "__main__":
     # The peers log each answer that they refuse, and langextract warns of the set-up that its README gives.
     logging.disable()
     warnings.filterwarnings("ignore", "With 'config'")
-    library = pkgutil.resolve_name(f"{__package__}.{LIBRARIES[sys.argv[1]]}")
+    library = pkgutil.resolve_name(f"{__package__}.{LIBRARIES[sys.argv[1]][1]}")
     with FakeProvider() as canned:
         print(json.dumps([verdict(library, canned, fault) for fault in FAULTS]))
