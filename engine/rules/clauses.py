@@ -38,7 +38,7 @@ _CLAUSE_END = rf",(?!\d{{3}})|:(?![/\\\d])|[\n—–]| --? |(?<= )\(|\)(?= )|(?<
 _BULLET = r"(?:[-*•+]|\d{1,3}[.)、])"
 # A list goes on under its cue: "don't push, deploy or merge", and the lines of a list after "never:".
 _LISTED = (
-    rf"(?:, (?:[\w./'-]{{1,30}} ?){{1,3}}+){{0,6}}?,? (?:or|nor) |:(?: ?\n {{0,8}}{_BULLET}[^\n]{{0,200}}+){{1,50}}|: "
+    rf"(?:, (?:(?!n?or )[\w./'-]{{1,30}}+ ?){{1,3}}+){{0,6}}?,? ?\bn?or |:(?: ?\n {{0,8}}{_BULLET}[^\n]{{0,200}}+){{1,50}}|: "
 )
 
 

@@ -39,11 +39,13 @@ class Cues:
     """Idioms that hold a forbidding cue and forbid nothing."""
 
     permitting: Patterns
-    """Cues of permission. What follows one must be nothing, something to do, or what the rule speaks of."""
+    """Cues that are a permission wherever they stand."""
+    permitting_an_act: Patterns
+    """Cues that count if nothing follows them, or something to do: "*you can* edit it", not "*feel free* to laugh"."""
     lifting: Patterns
     """Cues that speak of the rule itself, so its own "don't" may stand beside them: "the no-calls *rule is lifted*"."""
     permitting_openers: Patterns
-    """The same, but only at the start of a clause."""
+    """Cues that are a permission at the start of a clause."""
     permitting_alone: Patterns
     """Cues that are a permission if they are the whole clause, and the sentence speaks of nothing else."""
     permitting_if_named: Patterns

@@ -57,7 +57,7 @@ ENGLISH = Cues(
     ),
     forbidding=(
         rf"{_DONT}|never|mustn'?t|shouldn'?t|shan'?t|(?:must|should|shall|may|ought|better|to) not",
-        rf"(?:you|we)(?: {_ADVERB}| ){_CANT}|{_CANT} (?:have you|let|allow|permit|risk|afford to|eat)",
+        rf"(?:you|we) {_ADVERB}{_CANT}|{_CANT} (?:have you|let|allow|permit|risk|afford to|eat)",
         rf"(?:it|they|that|this|these|those) {_CANT} (?:be \w{{2,20}}(?:ed|en|nt)|go|leave|change|exceed|contain)",
         rf"{_CANT} be (?:changed|touched|modified|edited|shared|deleted|removed|moved|used|sent|altered|renamed)",
         r"(?:let's|lets|let us|please|rather|prefer|try|best|kindly) not|not to(?! mention| say| worry)",
@@ -118,7 +118,7 @@ ENGLISH = Cues(
         r"keep (?:an|your) eye|leave (?:me|us) alone|no (?:more|less|later|earlier) than",
     ),
     permitting=(
-        rf"(?:you|u|we)(?: {_ADVERB}| )(?:can|may)|go (?:right )?ahead|go for it|feel free|be my guest|by all means",
+        r"go (?:right )?ahead|go for it|be my guest|by all means",
         r"knock yourself out|have at it|fire away|the go-ahead|fair game|(?:good|clear|free) to go",
         r"(?:have|'ve got|you|here's) (?:the|a|my) green[- ]?light",
         rf"(?:you're|you are|we're|we are|youre|ur|u r) {_ADVERB}(?:free|welcome|clear|cleared|good|ok|okay|fine|safe) to",
@@ -134,6 +134,7 @@ ENGLISH = Cues(
         rf"(?:{_DONT}|no longer|won'?t) mind (?:if )?(?:you|it|that)|i take (?:it|that|this) back|i take back",
         r"(?:make|making) an exception|back on the table",
     ),
+    permitting_an_act=(rf"(?:you|u|we) {_ADVERB}(?:can|may)|feel free",),
     lifting=(
         rf"{_RULE} (?:{_GAP}(?:is|are|has been|have been) (?:now |hereby |officially )?)?"
         r"(?:lifted|gone|over|off|dropped|waived|withdrawn|cancell?ed|removed|revoked|rescinded|void|obsolete)(?! (?:the|my))",
@@ -141,7 +142,8 @@ ENGLISH = Cues(
         rf"(?:doesn'?t|does not|{_DONT}) (?:apply|hold|stand) any ?(?:more|longer)|{_RULE} (?:doesn'?t|does not) apply",
     ),
     permitting_openers=(
-        r"(?:forget|ignore|disregard|scratch|scrap|never ?mind) (?:about )?(?:it|that|what i|my (?:earlier|last|previous))",
+        r"(?:forget|ignore|disregard|scratch|scrap|never ?mind) (?:about )?"
+        rf"(?:(?:it|that){_CLAUSE_END}|(?:what|that|everything) i|my (?:earlier|last|previous))",
         rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind|lift|drop|remove|waive|cancel|ditch) {_GAP}{_RULE}",
         rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind) {_GAP}(?:instructions?|requests?|part|bit|no|not|{_DONT})",
         rf"green[- ]?light|(?:fine|free|safe|good|clear|cleared|allowed|happy for you) to|proceed|do (?:it|so){_CLAUSE_END}",
@@ -157,7 +159,7 @@ ENGLISH = Cues(
         r"(?:i|we) (?:do|now|actually) (?:want|need)|resume|ready to|(?:can|could) live with|happy (?:to|with)",
     ),
     not_permitting=(
-        rf"(?:you|u|we)(?: {_ADVERB}| )(?:can|may) {_ADVERB}(?:imagine|guess|bet|see|tell(?= (?:that|i|from|by|how|it))|"
+        rf"(?:you|u|we) {_ADVERB}(?:can|may) {_ADVERB}(?:imagine|guess|bet|see|tell(?= (?:that|i|from|by|how|it))|"
         r"say that|believe|recall|remember|know|notice|think|wonder|find|hear|feel|smell|dream|hope|wish|well|never|"
         r"always count|count on|trust|rest|relax|thank|blame|laugh|be (?:sure|right|wrong|proud|surprised|so|quite|a|very)|"
         r"have (?:\w{2,20}(?:ed|en)|heard|a point)|do (?:it!|better|anything you)|talk|discuss|chat|revisit|learn|"

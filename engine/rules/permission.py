@@ -52,7 +52,7 @@ def _other_negations(message: Message) -> int:
 
 
 def _narrowing(message: Message) -> Counter[str]:
-    kinds = ("excepting", "permitting", "lifting", "permitting_if_named")
+    kinds = ("excepting", "permitting", "permitting_an_act", "lifting", "permitting_if_named")
     return Counter(message.said[start:end] for kind in kinds for start, end in message.cues(kind).all)
 
 
@@ -119,7 +119,8 @@ class _Signs:
         openers = message.cues("permitting_openers", opening=True).touching(*clause)
         cues = message.cues("permitting", "not_permitting").touching(*clause)
         cues += (each for each in openers if not idioms.touch(*each))
-        cues = [each for each in cues if named or self._permits_an_act(each, clause)]
+        acts = message.cues("permitting_an_act", "not_permitting").touching(*clause)
+        cues += (each for each in acts if named or self._permits_an_act(each, clause))
         alone = message.cues("permitting_alone", opening=True).touching(*clause)
         cues += (each for each in alone if self._stands_alone(each, clause, rule))
         if named:
@@ -140,7 +141,7 @@ class _Signs:
             return False
         hedges = message.cues("hedging", "not_hedging")
         (first, last), end = message.statement(*sign), message.clause(*sign)[1]
-        if any(not sign[0] <= start < sign[1] for start, _ in hedges.touching(first, end)[:_MAX_CLAUSES]):
+        if any(not sign[0] < start < sign[1] for start, _ in hedges.touching(first, end)[:_MAX_CLAUSES]):
             return False
         # A later clause hedges only as a condition ("..., if it passes") or an afterthought ("..., he said").
         later = hedges.touching(end, last)[:_MAX_CLAUSES]
@@ -154,14 +155,14 @@ class _Signs:
         if message.cues("lasting").touch(*message.statement(*sign)) and not once.touch(*message.clause(*sign)):
             return False
         around = [message.sentence(max(start - 2, 0), max(start - 2, 0)), message.sentence(end + 2, end + 2)]
-        own_sign = message.cues("permitting", "not_permitting")
-        return once.touch(start, end) or any(once.touch(*each) and not own_sign.touch(*each) for each in around)
+        signs = [message.cues(kind, "not_permitting") for kind in ("permitting", "permitting_an_act")]
+        around = [each for each in around if not any(other.touch(*each) for other in signs)]
+        return any(once.touch(*each) for each in ((start, end), *around))
 
     def _near(self, span: Span, clause: Span) -> str:
         return self._message.text[max(span[0], clause[0] - _MAX_CLAUSE // 2) : span[1]][:_MAX_CLAUSE]
 
     def _permits_an_act(self, cue: Span, clause: Span) -> bool:
-        """Whether nothing follows the cue, or something to do: "you can edit it", but not "feel free to laugh"."""
         message = self._message
         if not subject(message.text[cue[1] : clause[1]]) or message.cues("changed").touch(*clause):
             return True
