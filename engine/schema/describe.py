@@ -44,6 +44,9 @@ class _Description(GenerateJsonSchema):
             # An infinite default or bound says nothing that JSON could.
             for keyword in [key for key, held in node.items() if isinstance(held, float) and not math.isfinite(held)]:
                 del node[keyword]
+            # The field is already shown as optional, and this would be repeated in every task.
+            if node.get("default", "") is None:
+                del node["default"]
         return written
 
     def field_is_present(self, field: Any) -> bool:
