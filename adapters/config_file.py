@@ -20,8 +20,8 @@ from ..engine.contract.shape import shape_error
 from ..engine.contract.wire import WireModel
 from ..engine.lifecycle.intent import Intent
 from ..engine.lifecycle.machine import OnTransition
-from .api.environment import settings_from_table
 from .api.executor import ApiExecutor
+from .api.settings import settings_from_table
 from .config_formats import TOML_EXAMPLE, invalid, read_table
 from .stores import resolve_address
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 
 from ..engine.contract.errors import IntentError
-from .jsonc import blank_comments, read_jsonc
+from .data_file import blank_comments, read_jsonc
 
 _EXPORT = r"(?:export\s+default\b|module\.exports\s*=)\s*"
 _BEFORE_LITERAL = re.compile(

@@ -31,8 +31,18 @@ class RedisServer:
             pytest.skip("redis-server is not installed, so Redis is not tested")
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}"
-        self._command = [program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", "", "--dir", folder]
-        self._command += options
+        self._command = [
+            program,
+            "--save",
+            "",
+            *options,
+            "--bind",
+            "127.0.0.1",
+            "--port",
+            str(self.port),
+            "--dir",
+            folder,
+        ]
 
     def start(self):
         self.process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)

@@ -9,6 +9,7 @@ Owners and names are percent-encoded, so neither holds a colon. Times are the Re
 
 import math
 import os
+from binascii import crc32
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -106,9 +107,10 @@ class RedisStore:
     def get(self, key: Key) -> Record | None:
         if not (found := self._run(_GET, [_record(key)])):
             return None
-        if None in found or not found[1].isalnum():
+        data, version = found
+        if None in found or not version.isalnum() or not version.endswith(_checksum(data).encode()):
             raise self._invalid(_CORRUPT)
-        return Record(found[0], found[1].decode())
+        return Record(data, version.decode())
 
     def compare_and_set(self, writes: Sequence[Write]) -> bool:
         if not self._keeps_records:
@@ -118,7 +120,13 @@ class RedisStore:
         for key, expected, data, ttl in writes:
             keys += _record(key), _index(key.kind, key.owner)
             # A random version cannot come back, even after Redis has been restored from a backup.
-            values += expected or "", os.urandom(12).hex(), data, _milliseconds(ttl), _escape(key.name)
+            values += (
+                expected or "",
+                os.urandom(12).hex() + _checksum(data),
+                data,
+                _milliseconds(ttl),
+                _escape(key.name),
+            )
         return bool(self._run(_COMPARE_AND_SET, keys, values))
 
     def delete(self, key: Key) -> bool:
@@ -232,6 +240,11 @@ def _public_address(url: str) -> str:
         f"percent-encoded. For TLS it starts with rediss://, and may have the options {', '.join(_OPTIONS[3:])}."
     )
     raise IntentError("CONFIG_INVALID", message, "config")
+
+
+def _checksum(data: bytes) -> str:
+    """It ends a record's version, so that a value which something else has changed is not taken for the user's."""
+    return f"{crc32(data):08x}"
 
 
 def _milliseconds(seconds: float) -> int:

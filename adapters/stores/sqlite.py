@@ -8,7 +8,7 @@ import sqlite3
 import time
 from binascii import crc32
 from collections.abc import Generator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -34,8 +34,6 @@ _SCHEMA = (
     f"PRAGMA user_version = {FORMAT}",
 )
 _SETTINGS = (
-    # A commit reaches the disk before it is reported, so an answered turn survives a power cut.
-    "PRAGMA synchronous = FULL",
     # What is deleted is overwritten with zeros.
     "PRAGMA secure_delete = ON",
     f"PRAGMA journal_size_limit = {8 << 20}",
@@ -73,6 +71,7 @@ class SqliteStore:
         self._lock = Lock()
         self._connection: sqlite3.Connection | None = None
         self._opened_file: tuple[int, int] | None = None
+        self._log_holds_erased = False
         with _fork_lock:
             _stores.add(self)
 
@@ -93,7 +92,8 @@ class SqliteStore:
         with self._connected() as db:
             if db is None:
                 raise self._unavailable("does not exist.")
-            with self._transaction(db, "IMMEDIATE"):
+            # A new handoff holds no answered turn. If a power cut takes it, its caller is told so and prepares again.
+            with self._writing(db, synced=any(w.key.kind == "conversation" or w.expected for w in writes)):
                 now = time.time()
                 query = f"SELECT version FROM records WHERE {_KEY} AND expires > ?"
                 for write in writes:
@@ -113,9 +113,10 @@ class SqliteStore:
         with self._connected() as db:
             if db is None:
                 return False
-            with self._transaction(db, "IMMEDIATE"):
+            with self._writing(db, synced=key.kind == "conversation"):
                 found = db.execute(f"SELECT expires FROM records WHERE {_KEY}", _columns(key)).fetchone()
                 db.execute(f"DELETE FROM records WHERE {_KEY}", _columns(key))
+            self._log_holds_erased = key.kind != "conversation"
             if key.kind == "conversation" and not self._empty_log(db):
                 raise self._unavailable(
                     "has deleted the record, but its log keeps a copy while another process reads. Erase it again."
@@ -140,13 +141,16 @@ class SqliteStore:
             return
         with self._connected() as db, suppress(sqlite3.OperationalError):  # A store that can be read is not down.
             if db is not None:
-                with self._transaction(db, "IMMEDIATE"):
+                with self._writing(db, synced=False):
                     _remove_expired(db, time.time(), _EXPIRED_PER_PING)
-                db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                self._empty_log_if_free(db)
 
     def close(self) -> None:
         """A later call opens the file again."""
         with self._lock:
+            if self._connection and self._log_holds_erased:
+                with suppress(sqlite3.DatabaseError):
+                    self._empty_log_if_free(self._connection)
             self._disconnect()
 
     def __del__(self) -> None:
@@ -170,9 +174,22 @@ class SqliteStore:
             self._check_format(db)
             yield
 
+    def _writing(self, db: sqlite3.Connection, *, synced: bool) -> AbstractContextManager[None]:
+        """Any commit survives a killed process. One that is `synced` waits for the disk, and survives a power cut."""
+        db.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+        return self._transaction(db, "IMMEDIATE")
+
     def _empty_log(self, db: sqlite3.Connection) -> bool:
         # SQLite waits for readers and writers here, but gives up at once if another process is emptying the log too.
         return any(not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] for _ in self._attempts())
+
+    def _empty_log_if_free(self, db: sqlite3.Connection) -> None:
+        """Waiting for a reader would hold up this store's other calls, and later writes reuse the log anyway."""
+        db.execute("PRAGMA busy_timeout = 0")
+        try:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            db.execute(f"PRAGMA busy_timeout = {self._timeout * 1000:.0f}")
 
     def _attempts(self) -> Generator[None]:
         """Yields again and again until the timeout, for the steps at which SQLite does not wait by itself."""

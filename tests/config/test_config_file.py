@@ -147,3 +147,36 @@ def test_an_error_of_ours_in_python_gets_its_line(tmp_path):
     (tmp_path / "c.py").write_text("from intent_runtime import Intent\nIntent(language='not a tag')")
     with pytest.raises(IntentError, match=r"c\.py: line 2: language should be"):
         load_config(tmp_path / "c.py")
+
+
+def test_a_store_is_found_from_the_files_folder_and_is_not_opened(saved, tmp_path):
+    config = load_config(saved(host() | {"store": "sqlite:data/c.db", "retentionDays": 0.5}))
+    assert (config.store, config.conversation_ttl) == (f"sqlite:{tmp_path}/data/c.db", 12 * 3600)
+    assert not (tmp_path / "data").exists()
+    config = load_config(saved(host() | {"store": "redis://:hunter2@127.0.0.1", "retention_days": 7}))
+    assert "hunter2" not in repr(config)
+    assert (load_config(saved(host())).store, load_config(None).conversation_ttl) == (None, 30 * 86_400)
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ({"store": "mysql://me:hunter2@db"}, "sqlite:PATH"),
+        ({"store": {"url": "redis://:hunter2@db"}}, "store"),
+        ({"retentionDays": 0}, "retentionDays"),
+        ({"retentionDays": "30"}, "retentionDays"),
+    ],
+)
+def test_a_bad_store_setting_is_named_and_not_repeated(saved, setting, cause):
+    with pytest.raises(IntentError, match=f"CONFIG_INVALID: .*c.json: .*{cause}") as caught:
+        load_config(saved(host() | setting))
+    assert "hunter2" not in str(caught.value)
+
+
+def test_actions_map_names_to_schemas(saved):
+    actions = {name: {"type": "object", "properties": {field: {}}} for name, field in [("refund", "n"), ("book", "to")]}
+    (intent,) = load_config(saved(host(actions=actions))).instances.values()
+    assert {name: list(each.fields) for name, each in intent.recognizer.compiled.actions.items()} == {
+        "refund": ["n"],
+        "book": ["to"],
+    }

@@ -116,13 +116,13 @@ async def listening(app):
 class Process:
     """`intent-runtime-mcp`, initialised. It is killed if a test waits too long for it."""
 
-    def __init__(self, *arguments, command=COMMAND, cwd=None):
+    def __init__(self, *arguments, command=COMMAND, cwd=None, protocol="2025-11-25"):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         self.process = subprocess.Popen([command, *map(str, arguments)], env=ENVIRONMENT, cwd=cwd, **pipes)
         self._watchdog = threading.Timer(2 * PATIENCE, self.process.kill)
         self._watchdog.start()
         client = {"name": "test", "version": "1"}
-        self.ask("initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client})
+        self.ask("initialize", {"protocolVersion": protocol, "capabilities": {}, "clientInfo": client})
         self.send(method="notifications/initialized")
 
     def __enter__(self):

@@ -18,6 +18,7 @@ def check_failure(done, status, cause):
     (line,) = done.stderr.splitlines()
     assert (done.returncode, done.stdout) == (status, "")
     assert cause in line
+    assert "hunter2" not in line
 
 
 @pytest.mark.parametrize(("option", "shown"), [("--help", "--session-ttl"), ("--version", version("intent-runtime"))])
@@ -35,6 +36,9 @@ def test_help_and_version_load_no_configuration_and_no_sdk(option, shown):
         ("--port 3001", "--port needs --transport http"),
         ("--transport http --port 0", "1 to 65535"),
         ("--transport http --host 0.0.0.0", "--public-origin"),
+        ("--stateless", "--stateless needs --transport http"),
+        ("--store postgres://me:hunter2@db", "sqlite:PATH"),
+        ("--retention-days nan", "--retention-days"),
         ("--max-sessions 0", "--max-sessions"),
         ("--session-ttl nan", "--session-ttl"),
     ],

@@ -2,9 +2,11 @@
 
 import json
 import signal
+import threading
 
 import anyio
 import mcp.client.session
+import psutil
 import pytest
 from helpers import ORDER, STATEMENT
 from mcp import StdioServerParameters
@@ -205,3 +207,45 @@ def test_stdout_is_the_protocols_alone_the_session_never_idles_and_a_trace_is_ke
     assert all(each in errors for each in ["at load ''", "buffered", "a child", "at exit", "prepared>accepted"])
     assert "a private word" not in errors
     assert "a private word" in (tmp_path / "trace.jsonl").read_text()
+
+
+def test_a_batch_is_answered_in_one_line_on_the_protocol_that_has_them():
+    ping, notice = {"jsonrpc": "2.0", "method": "ping"}, {"jsonrpc": "2.0", "method": "notifications/initialized"}
+    prepare = json.loads(prepare_line('{"input":"查询"}'.encode()))
+    with Process(protocol="2025-03-26") as run:
+        run.write(json.dumps([notice]).encode() + b"\n")
+        batch = [ping | {"id": "7"}, notice, prepare, {"id": 8}, ping | {"id": 9, "method": "\ud800"}]
+        replies = {reply["id"]: reply for reply in answer_to(run, json.dumps(batch).encode() + b"\n")}
+        assert replies.keys() == {"7", 7, 8, 9}
+        assert replies[7]["result"]["structuredContent"]["input"]["message"] == "查询"
+        assert (replies["7"]["result"], replies[8]["error"]["code"], replies[9]["error"]["code"]) == (
+            {},
+            -32600,
+            -32700,
+        )
+        for refused in ([], [notice] * 65, [ping | {"id": 1, "method": "initialize"}]):
+            assert "batch" in answer_to(run, json.dumps(refused).encode() + b"\n")["error"]["message"]
+        run.write(json.dumps([ping | {"id": 1}] * 64).encode())
+        status, (last,), _ = run.finish()
+    assert (status, len(last)) == (0, 64)
+
+
+def test_a_client_that_stops_reading_is_made_to_wait_and_then_gets_every_answer():
+    line, sent = b'{"jsonrpc":"2.0","id":"%s","method":"ping"}\n' % (b"a" * 100_000), 0
+
+    def flood():
+        nonlocal sent
+        while sent < 1000:
+            run.write(line)
+            sent += 1
+
+    with Process() as run:
+        server = psutil.Process(run.process.pid)
+        before = server.memory_info().rss
+        (writer := threading.Thread(target=flood, daemon=True)).start()
+        seen = None
+        while seen != (seen := sent):
+            writer.join(1)
+        assert writer.is_alive()
+        assert server.memory_info().rss - before < 40 * MIB
+        assert all(run.read()["result"] == {} for _ in range(1000))
