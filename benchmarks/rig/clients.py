@@ -21,6 +21,10 @@ _SESSIONLESS_META = {
 _LENGTH, _SESSION = re.compile(rb"content-length: (\d+)"), re.compile(rb"mcp-session-id: .*\n")
 
 
+def _from_text(text: str) -> Json:
+    return from_json(text) if text.startswith("{") else {"text": text}
+
+
 class RawClient(ABC):
     def __init__(self, version: str) -> None:
         self._version = version
@@ -50,7 +54,7 @@ class RawClient(ABC):
         result = await self.ask("tools/call", {"name": tool, "arguments": arguments})
         if result.get("isError"):
             raise RefusedError(from_json(result["content"][0]["text"])["error"]["code"])
-        return result["structuredContent"]
+        return result.get("structuredContent") or _from_text(result["content"][0]["text"])
 
 
 class StdioClient(RawClient):
@@ -72,18 +76,21 @@ class StdioClient(RawClient):
 class HttpClient(RawClient):
     """One connection, and one session unless the protocol has none."""
 
-    def __init__(self, port: int, version: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def __init__(
+        self, port: int, version: str, user: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
         super().__init__(version)
         self._reader, self._writer = reader, writer
         self._session = b""
         self._head = (
             f" /mcp HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nMCP-Protocol-Version: {version}\r\n"
             "Accept: application/json, text/event-stream\r\nContent-Type: application/json\r\n"
+            f"X-User: {user}\r\n"
         ).encode()
 
     @classmethod
-    async def connect(cls, port: int, version: str = WITH_SESSIONS) -> Self:
-        client = cls(port, version, *await asyncio.open_connection("127.0.0.1", port))
+    async def connect(cls, port: int, version: str = WITH_SESSIONS, user: str = "nobody") -> Self:
+        client = cls(port, version, user, *await asyncio.open_connection("127.0.0.1", port))
         await client.initialize()
         return client
 

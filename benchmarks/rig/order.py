@@ -55,7 +55,7 @@ def submission(task: Json, answer: Json) -> Json:
     return ticket | {"candidateText": compact(answer)}
 
 
-async def hand_off(client: Client, **more: Json) -> None:
+async def hand_off(client: Client, **more: object) -> None:
     task = await client.call("intent_prepare", request() | more)
     result = await client.call("intent_accept", submission(task, candidate()))
     assert result["effective"]["intents"][0]["inputs"] == {"orderId": ORDER_ID}

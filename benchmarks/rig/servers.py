@@ -1,21 +1,19 @@
-"""The two servers, as real processes: `intent-runtime-mcp` with its defaults and its log, and the bare one."""
+"""The servers, as real processes: `intent-runtime-mcp` with its defaults and its log, the bare one, and Redis."""
 
 import asyncio
+import shutil
 import socket
 import sys
+from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 from . import order
 from .clients import WITH_SESSIONS, StdioClient
 from .run import Run
 
+NO_REDIS = "not measured: install redis-server and redis-py"
 _PATIENCE_SECONDS = 60
-
-
-class Listening(NamedTuple):
-    port: int
-    pid: int
 
 
 def our_command(run: Run, *, http: bool = False) -> list[str]:
@@ -49,15 +47,31 @@ async def over_stdio(run: Run, command: list[str], version: str = WITH_SESSIONS)
     return client
 
 
-async def over_http(run: Run, command: list[str]) -> Listening:
+async def on_a_port(run: Run, command: list[str]) -> int:
+    """The port on which the server has begun to listen."""
+    port = free_port()
+    run.start([*command, "--port", str(port)], stderr=log_file(run))
+    await listening(port)
+    return port
+
+
+async def redis(run: Run) -> str | None:
+    """The address of a new Redis that writes nothing to disk. None if there is none to start."""
+    if not (program := shutil.which("redis-server")) or not find_spec("redis"):
+        return None
+    options = ["--bind", "127.0.0.1", "--save", "", "--dir", str(run.scratch), "--logfile", "redis.log"]
+    return f"redis://127.0.0.1:{await on_a_port(run, [program, *options])}"
+
+
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    process = run.start([*command, "--port", str(port)], stderr=log_file(run))
+        return free.getsockname()[1]
+
+
+async def listening(port: int) -> None:
     async with asyncio.timeout(_PATIENCE_SECONDS):
         while True:
             try:
-                socket.create_connection(("127.0.0.1", port)).close()
+                return socket.create_connection(("127.0.0.1", port)).close()
             except ConnectionRefusedError:
                 await asyncio.sleep(0.05)
-            else:
-                return Listening(port, process.pid)

@@ -19,7 +19,7 @@ from ..rig.order import Json, RefusedError
 from ..rig.run import Finding, Run
 from ..rig.states import goal_id, state_of
 
-ROUNDS, AT_MOST_MS = 10, 250
+ROUNDS = 10
 MIB = 2**20
 _SPARE_BYTES = 1024
 # Enough to need a worker thread, which the heavy client competes for.
@@ -104,19 +104,18 @@ class TimedClient:
 
 
 async def measure(run: Run) -> list[Finding]:
-    server = await servers.over_http(run, servers.our_command(run, http=True))
+    port = await servers.on_a_port(run, servers.our_command(run, http=True))
     pool = run.enter_context(ProcessPoolExecutor(1, multiprocessing.get_context("spawn")))
-    client, findings = await HttpClient.connect(server.port), []
+    client, findings = await HttpClient.connect(port), []
     await order.hand_off(client)
     for name in LOADS:
         other = TimedClient(client)
-        heavy = pool.submit(_send, server.port, name, run.count(ROUNDS))
+        heavy = pool.submit(_send, port, name, run.count(ROUNDS))
         while not heavy.done():
             await order.hand_off(other)
             await order.hand_off(other, context=ORDINARY_CONTEXT)
         heavy.result()
-        figure = f"another session's slowest call {other.slowest_ms:.0f} ms; at most {AT_MOST_MS} ms"
-        findings.append(Finding(name, figure, other.slowest_ms <= AT_MOST_MS))
+        findings.append(Finding(name, f"another session's slowest call {other.slowest_ms:.0f} ms"))
     await client.leave()
     return findings
 

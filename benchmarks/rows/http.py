@@ -14,8 +14,8 @@ SESSIONS, HANDOFFS_EACH, ROUNDS, AT_LEAST = 128, 4, 30, 0.6
 async def measure(run: Run) -> list[Finding]:
     crowds = []
     for command in (servers.our_command(run, http=True), await servers.bare_command(run)):
-        server = await servers.over_http(run, command)
-        crowds.append([await HttpClient.connect(server.port) for _ in range(SESSIONS)])
+        port = await servers.on_a_port(run, command)
+        crowds.append([await HttpClient.connect(port) for _ in range(SESSIONS)])
     ours, bare = await run.medians(ROUNDS, *(partial(_rate, crowd, run.count(HANDOFFS_EACH)) for crowd in crowds))
     await asyncio.gather(*(client.leave() for crowd in crowds for client in crowd))
     figure = f"{ours / bare:.2f}× ({ours:.0f} a second to {bare:.0f}); at least {AT_LEAST}×"

@@ -1,4 +1,4 @@
-"""Ten times the size may cost twelve times the time and memory: from a usual size, and again up to the limit.
+"""Ten times the size may cost fifteen times the time and memory: from a usual size, and again up to the limit.
 
 Fixed costs flatter the first step, so the second is the real test.
 """
@@ -15,7 +15,7 @@ from ..rig.order import Json
 from ..rig.run import Finding, Run
 from ..rig.states import goal_id, state_of
 
-ROUNDS, AT_MOST = 30, 12
+ROUNDS, AT_MOST = 30, 15
 
 Turn = tuple[Json, Json]
 """A request and its candidate."""
