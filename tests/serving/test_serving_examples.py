@@ -33,15 +33,17 @@ async def test_an_embedding_example_serves_stdio(name, mode, tmp_path):
         assert "000123" in (await tools.client.call_tool("order_status", {"order_id": "000123"})).content[0].text
 
 
-async def test_the_identify_example_keeps_tenants_apart(monkeypatch):
-    monkeypatch.setenv("SHOP_TOKEN", "one")
-    monkeypatch.setenv("HOTEL_TOKEN", "two")
+async def test_the_identify_example_keeps_tenants_and_their_people_apart(monkeypatch):
+    for name, token in {"MEI_TOKEN": "one", "ANA_TOKEN": "two", "BEN_TOKEN": "three"}.items():
+        monkeypatch.setenv(name, token)
     server = runpy.run_path(str(EXAMPLES / "embed_identify.py"))["server"]
     async with (
         listening(server.streamable_http_app()) as url,
         client_of(url, headers={"authorization": "Bearer one"}) as shop,
         client_of(url, headers={"authorization": "Bearer two"}) as hotel,
+        client_of(url, headers={"authorization": "Bearer three"}) as colleague,
     ):
+        assert await colleague.cannot_reach(await shop.recognise())
         assert await hotel.cannot_reach(await shop.recognise())
         assert code_of(await hotel.prepare(instance="orders")) == "INPUT_INVALID"
         assert "nights" in (await hotel.listed())["intent_prepare"].description
