@@ -18,6 +18,7 @@ from ..engine.contract.model import Executor
 from ..engine.contract.serving import Mode, check_names
 from ..engine.contract.shape import shape_error
 from ..engine.contract.wire import WireModel
+from ..engine.lifecycle.conversation_store import RETENTION_SECONDS
 from ..engine.lifecycle.intent import Intent
 from ..engine.lifecycle.machine import OnTransition
 from .api.executor import ApiExecutor
@@ -26,7 +27,8 @@ from .config_formats import TOML_EXAMPLE, invalid, read_table
 from .stores import resolve_address
 
 DAY_SECONDS = 86_400
-RETENTION_DAYS, MAX_RETENTION_DAYS = 30, 36_500
+RETENTION_DAYS = RETENTION_SECONDS // DAY_SECONDS
+MAX_RETENTION_DAYS = 36_500
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class ServerConfig:
     """The environment variables that an executor-mode server's tables read."""
     store: str | None = field(default=None, repr=False)
     """The store's address, with an SQLite path made absolute. It is not opened here, and may hold a password."""
-    conversation_ttl: float = RETENTION_DAYS * DAY_SECONDS
+    conversation_ttl: float = RETENTION_SECONDS
     """How many idle seconds a named conversation is kept."""
 
 

@@ -203,7 +203,8 @@ def _run(serve: _Serve, config: ServerConfig, limits: SessionLimits, trace_path:
             mode=config.mode,
             tool_prefix=config.tool_prefix,
             limits=limits,
-            **({"store": store, "conversation_ttl": config.conversation_ttl} if store else {}),
+            store=store,
+            conversation_ttl=config.conversation_ttl,
             on_transition=on_transition,
         )
         serve(tools)

@@ -69,7 +69,7 @@ async def _serve(tools: IntentTools, stdin: BinaryIO, stdout: BinaryIO) -> None:
         replies = _Replies(stdout, _MAX_RUNNING[tools.mode], on_broken=stop)
         Thread(target=talk, name="intent-runtime-stdin", daemon=True).start()
         await server.run(incoming, replies, server.create_initialization_options())
-    tools.sessions.stop()
+    tools.stop()
 
 
 @dataclass

@@ -19,6 +19,7 @@ from redis_server import RedisServer, free_port, wait_for_port
 pytestmark = pytest.mark.anyio
 
 RECIPE = Path(__file__).parents[2] / "examples/replicas"
+NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 FIRST = {"input": MESSAGE, "fields": ["orderId"]}
 SLOW_MODEL = """
 import anyio
@@ -155,9 +156,8 @@ def test_an_unfit_sqlite_file_stops_the_start_and_is_left_as_it_is(tmp_path):
         assert (done.returncode, cause in line, path.read_bytes()) == (1, True, before)
 
 
+@pytest.mark.skipif(not NGINX, reason="nginx is not installed, so the recipe for replicas is not tested")
 async def test_the_recipe_for_replicas_behind_nginx_fails_no_call_in_a_rolling_restart(tmp_path):
-    if not (nginx := shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")):
-        pytest.skip("nginx is not installed, so the recipe for replicas is not tested")
     ports = {usual: free_port() for usual in (8080, 3001, 3002)}
     recipe = (RECIPE / "nginx.conf").read_text()
     for usual, port in ports.items():
@@ -170,7 +170,7 @@ async def test_the_recipe_for_replicas_behind_nginx_fails_no_call_in_a_rolling_r
         redis = stack.enter_context(RedisServer(tmp_path, "--include", RECIPE / "redis.conf"))
         options = ["--config", config, "--store", redis.url, "--public-origin", origin, "--stop-timeout", 60]
         replicas = {port: stack.enter_context(over_http(port, *options)) for port in (ports[3001], ports[3002])}
-        stack.enter_context(started([nginx, "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"], ports[8080]))
+        stack.enter_context(started([NGINX, "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"], ports[8080]))
 
         def restart_each():
             for port, replica in replicas.items():

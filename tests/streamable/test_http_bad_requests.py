@@ -55,7 +55,7 @@ async def test_a_failed_opening_takes_no_slot_and_gets_no_id():
     assert [reply.status_code for reply in replies] == [200, 406, 400, 400, 404, 400, 400, 400, 400, 405]
     assert replies[0].json()["error"]["code"] == -32602
     assert not [reply for reply in replies if "mcp-session-id" in reply.headers]
-    assert site.states("session") == ["closed"], "only the pool, which the unknown version met"
+    assert site.states("session") == []
 
 
 async def test_a_body_may_be_4_mib_and_no_more():
@@ -89,7 +89,7 @@ async def test_a_half_sent_request_holds_neither_a_slot_nor_its_session():
         async with half_sent(http, b'{"jsonrpc"', 100, peer.headers):
             await look_up_order(peer.call)
             site.clock.now += 1800
-            assert site.sessions.count == 0
+            assert await peer.ping() == 404
 
 
 async def test_a_body_that_never_ends_gets_408(monkeypatch):

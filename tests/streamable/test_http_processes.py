@@ -65,10 +65,10 @@ async def test_it_serves_logs_and_stops_cleanly_with_a_stream_open(command, port
             assert (await http.post("/mcp", json=hello())).status_code == 401
             http.headers["authorization"] = "Bearer s3cret"
             peer = await connect(http)
-            assert (await http.post("/mcp", json=hello())).status_code == 503
             task = await look_up_order(Peer(http, version=NEW).call)
             await peer.prepare()
             async with peer.stream() as stream:
+                assert (await http.post("/mcp", json=hello())).status_code == 503
                 server.send_signal(stop)
                 await stream.aread()
         out, log = server.communicate(timeout=PATIENCE)

@@ -26,7 +26,7 @@ from scenarios import INSTANCES, play_all
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
-from starlette.routing import Mount, Route
+from starlette.routing import Mount
 
 from intent_runtime import Intent
 from intent_runtime.engine.lifecycle.sessions import SessionLimits
@@ -64,21 +64,18 @@ async def test_the_oldest_protocol_is_spoken():
         await look_up_order((await connect(http, "2025-06-18")).call)
 
 
-async def test_of_200_clients_at_once_128_are_admitted_and_all_of_those_work():
-    async with Site().running() as http:
+async def test_of_200_clients_at_once_all_are_admitted_and_the_idlest_give_up_their_slots():
+    site = Site()
+    async with site.running() as http:
         replies = await asyncio.gather(*(http.post("/mcp", json=hello()) for _ in range(200)))
-        assert Counter(reply.status_code for reply in replies) == {200: 128, 503: 72}
-        late = await http.post("/mcp", json=hello())
-        assert (late.status_code, late.headers["retry-after"]) == (503, "60")
-        assert "--max-sessions" in late.json()["error"]["message"]
-        assert "mcp-session-id" not in late.headers
+        peers = [Peer(http, reply.headers["mcp-session-id"]) for reply in replies]
+        statuses = await asyncio.gather(*(peer.ping() for peer in peers))
+        assert (Counter(statuses), site.sessions.count) == ({200: 128, 404: 72}, 128)
+        kept = [peer for peer, status in zip(peers, statuses, strict=True) if status == 200]
+        await asyncio.gather(*(look_up_order(peer.call) for peer in [*kept, Peer(http, version=NEW)]))
 
-        peers = [Peer(http, reply.headers["mcp-session-id"]) for reply in replies if reply.is_success]
-        await asyncio.gather(*(look_up_order(peer.call) for peer in [*peers, Peer(http, version=NEW)]))
-
-        assert (await http.delete("/mcp", headers=peers[0].headers)).status_code == 200
-        assert await peers[0].ping() == 404
-        await connect(http)
+        assert (await http.delete("/mcp", headers=kept[0].headers)).status_code == 200
+        assert (await kept[0].ping(), site.sessions.count) == (404, 127)
 
 
 async def test_refused_and_ended_sessions_leave_no_task_behind():
@@ -86,7 +83,8 @@ async def test_refused_and_ended_sessions_leave_no_task_behind():
     async with site.running() as http:
         before = len(asyncio.all_tasks())
         await connect(http)
-        assert (await http.post("/mcp", json=hello())).status_code == 503
+        async with (await connect(http)).stream():
+            assert (await http.post("/mcp", json=hello())).status_code == 503
         assert (await http.post("/mcp", json=hello() | {"params": {}})).json()["error"]
         assert len(asyncio.all_tasks()) > before
         site.clock.now += 1800
@@ -105,6 +103,7 @@ async def test_an_idle_session_is_reclaimed_with_no_request_coming_though_its_st
             site.clock.now += 1
             await stream.aread()
         assert site.states("session") == ["expired", "open"]
+        site.tools.sweep()
         assert site.states("handoff") == ["expired", "prepared"]
         assert await idle.ping() == 404
         assert "error" not in await active.call("intent_accept", answer(task))
@@ -118,15 +117,6 @@ async def test_an_overdue_session_gets_404_before_the_sweeper_has_seen_it(method
         peer = await connect(http)
         site.clock.now += 1800
         assert (await http.request(method, "/mcp", headers=peer.headers)).status_code == 404
-
-
-async def test_the_pool_is_swept_too():
-    site = Site()
-    async with site.running() as http:
-        await Peer(http, version=NEW).prepare()
-        site.clock.now += 1800
-        await until(lambda: site.states("handoff") == ["expired"])
-        assert site.sessions.memory.total == 0
 
 
 async def test_a_call_in_flight_keeps_its_session():
@@ -155,42 +145,40 @@ async def test_leaving_cancels_a_call_in_flight():
         await until(lambda: site.states("parse") == ["cancelled"])
 
 
-async def test_a_client_that_dropped_its_stream_gives_up_its_slot_after_a_minute():
-    site = Site(max_sessions=2)
+async def test_a_full_server_refuses_a_newcomer_only_while_every_session_has_a_call_or_a_stream():
+    model = HeldModel()
+    site = Site(model, max_sessions=2)
     async with site.running() as http:
-        streamless, gone = await connect(http), await connect(http)
-        async with streamless.stream(accept="application/json") as refused:
-            assert refused.status_code == 406
-        async with gone.stream():
-            site.clock.now += 100
-            assert (await http.post("/mcp", json=hello())).status_code == 503
-        session = site.steps[-1].subject
-
-        def a_minute_later_it_is_deserted():
-            site.clock.now += 60
-            return session.deserted
-
-        await until(a_minute_later_it_is_deserted)
+        calling, streaming = await connect(http), await connect(http)
+        call = asyncio.create_task(calling.call("intent_parse", {"input": MESSAGE, "fields": "all"}))
+        await model.asked.wait()
+        async with streaming.stream():
+            late = await http.post("/mcp", json=hello())
+            assert (late.status_code, late.headers["retry-after"]) == (503, "60")
+            assert "--max-sessions" in late.json()["error"]["message"]
+            assert "mcp-session-id" not in late.headers
+        await until(lambda: not all(step.subject.in_use for step in site.steps if step.machine == "session"))
         await connect(http)
-        assert (await streamless.ping(), await gone.ping()) == (200, 404)
+        model.release.set()
+        assert ((await call)["status"], await streaming.ping()) == ("complete", 404)
 
 
-async def test_no_caller_reaches_the_handoffs_of_another():
+async def test_a_ticket_works_from_any_session_and_outlives_its_own():
     async with Site().running() as http:
-        owner, other, pool = await connect(http), await connect(http), Peer(http, version=NEW)
-        borrower = Peer(http, owner.headers["mcp-session-id"], NEW)
-        for holder, strangers in ((owner, [other, pool, borrower]), (pool, [owner]), (borrower, [owner])):
-            accepted, waiting = await look_up_order(holder.call), await holder.prepare()
-            attempts = {
-                "intent_accept": answer(waiting),
-                "intent_cancel": {"requestId": waiting["requestId"]},
-                "intent_prepare": {"input": MESSAGE, "previous": accepted["requestId"]},
-            }
-            for stranger in strangers:
-                for tool, arguments in attempts.items():
-                    assert (await stranger.call(tool, arguments))["error"]["code"] == "HOST_REQUEST_NOT_FOUND"
-            for tool, arguments in attempts.items():
-                assert "error" not in await holder.call(tool, arguments)
+        for other in (await connect(http), Peer(http, version=NEW)):
+            first = await connect(http)
+            accepted, waiting = await look_up_order(first.call), await first.prepare()
+            await http.delete("/mcp", headers=first.headers)
+            assert "error" not in await other.call("intent_accept", answer(waiting))
+            assert "error" not in await other.call("intent_prepare", {"input": "a", "previous": accepted["requestId"]})
+
+
+@pytest.mark.parametrize("stateless", [False, True])
+async def test_a_request_with_no_session_is_not_charged_to_one_that_it_names(stateless):
+    async with Site(handoffs_per_session=1).running(stateless=stateless) as http:
+        borrower = Peer(http, "another's") if stateless else Peer(http, "another's", NEW)
+        for _ in range(2):
+            assert "error" not in await borrower.prepare()
 
 
 async def test_a_2026_request_neither_renews_nor_ends_the_session_that_it_names():
@@ -216,7 +204,6 @@ async def test_with_identify_clients_do_not_use_up_the_slots_of_their_owners():
     async with running(http_app(tools)) as http:
         http.headers["x-user"] = "mei"
         task = await (await connect(http)).prepare()
-        assert (await http.post("/mcp", json=hello())).status_code == 503
         assert "error" not in await Peer(http, version=NEW).call("intent_accept", answer(task))
     assert tools.sessions.count == 0
 
@@ -245,28 +232,9 @@ async def test_stopping_closes_streams_sessions_and_handoffs(caplog):
         peer = await connect(http)
         await peer.prepare()
         async with peer.stream() as stream:
-            site.sessions.stop()
+            site.tools.stop()
             await stream.aread()
         await (await connect(http)).prepare()
     assert site.states("session") == ["closed", "closed"]
     assert site.states("handoff") == ["cancelled", "cancelled"]
     assert not [record for record in caplog.records if record.levelno >= logging.WARNING]
-
-
-async def test_a_signed_in_user_cannot_borrow_the_session_of_another():
-    app = http_app(Site().tools)
-
-    async def authenticate(request, call_next):
-        token = AccessToken(token="t", client_id="shop", scopes=[], subject=request.headers["x-user"])
-        request.scope["user"] = AuthenticatedUser(token)
-        return await call_next(request)
-
-    middleware = [Middleware(BaseHTTPMiddleware, dispatch=authenticate)]
-    async with running(Starlette(routes=[Route("/mcp", app)], middleware=middleware, lifespan=app.lifespan)) as http:
-        http.headers["x-user"] = "mei"
-        peer = await connect(http)
-        task = await look_up_order(peer.call)
-        http.headers["x-user"] = "eve"
-        reply = await peer.send_call("intent_prepare", {"input": "again", "previous": task["requestId"]})
-        assert reply.status_code == 404
-        assert "000123" not in reply.text

@@ -41,7 +41,7 @@ class HttpApp:
         self._tools = tools
         self._guard = Guard(settings)
         self._path = None if any_path else settings.path
-        self._stateless = settings.stateless or is_shared_by_replicas(getattr(tools, "store", None))
+        self._stateless = settings.stateless or is_shared_by_replicas(tools.store)
         self._endpoint: Endpoint | None = None
         self._health: _Health | None = None
 
@@ -49,7 +49,7 @@ class HttpApp:
     async def lifespan(self, _host: object = None) -> AsyncGenerator[None]:
         """Serves while it is entered. Leaving it closes every session."""
         async with running_endpoint(self._tools, stateless=self._stateless) as self._endpoint:
-            self._health = _Health(getattr(self._tools, "store", None), self._endpoint.tasks)
+            self._health = _Health(self._tools.store, self._endpoint.tasks)
             try:
                 yield
             finally:

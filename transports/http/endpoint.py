@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any
 
 import anyio
+import anyio.to_thread
 from anyio.abc import TaskGroup
 from mcp import MCPError
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser, AuthorizationContext, authorization_context
@@ -27,8 +28,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Send
 
 from ...engine.contract.errors import IntentError
-from ...engine.lifecycle.session import DEPARTURE_SECONDS, Session
-from ...engine.lifecycle.sessions import Sessions
+from ...engine.lifecycle.sessions import RETRY_SECONDS, Session, Sessions
 from ...engine.lifecycle.threads import on_this_loop
 from ..jsonrpc import BATCH_VERSION, MAX_MESSAGE_BYTES, UnreadableError, is_batch, join_batch, split_batch
 from ..tools import IntentTools
@@ -126,8 +126,9 @@ class Endpoint:
             watching.cancel()
 
     async def _call_without_session(self, exchange: Exchange) -> Reply:
-        with _reported(exchange.request, self._sessions.pool):
-            return await exchange.answer_from(self._sdk)
+        # Nothing has checked such an id, and the tools would charge the call to the session that it names.
+        del MutableHeaders(scope=exchange.request.scope)[MCP_SESSION_ID_HEADER]
+        return await exchange.answer_from(self._sdk)
 
     async def _initialize(self, exchange: Exchange) -> Reply:
         """The engine is asked last, so that a request which fails neither takes a slot nor frees one."""
@@ -156,7 +157,7 @@ class Endpoint:
         try:
             return self._sessions.open(on_end=lambda _: tell())
         except IntentError as full:
-            raise Refusal(503, full.message, {"Retry-After": str(DEPARTURE_SECONDS)}) from None
+            raise Refusal(503, full.message, {"Retry-After": str(RETRY_SECONDS)}) from None
 
     async def _close_when(self, ended: anyio.Event, sdk_id: str, user: object) -> None:
         """Where the host application has authenticated a `user`, the SDK lets no other close the session."""
@@ -207,15 +208,13 @@ async def running_endpoint(tools: IntentTools, *, stateless: bool) -> AsyncGener
         session_idle_timeout=None,
         max_sessions=None,
     )
-    # With `identify`, the tools' slots are for owners. Counted there, clients could leave their own owners none.
-    sessions = Sessions(tools.sessions.limits, clock=tools.sessions.clock) if tools.identify else tools.sessions
     async with sdk.run(), anyio.create_task_group() as tasks:
-        tasks.start_soon(_sweep, sessions)
+        tasks.start_soon(_sweep, tools.sessions)
         try:
-            yield Endpoint(sessions, sdk, tasks, parses)
+            yield Endpoint(tools.sessions, sdk, tasks, parses)
         finally:
-            sessions.stop()
-            tools.sessions.stop()
+            with anyio.CancelScope(shield=True):
+                await anyio.to_thread.run_sync(tools.stop)
             tasks.cancel_scope.cancel()
 
 
@@ -268,9 +267,9 @@ def _id_of(exchange: Exchange) -> int | str | None:
     return None
 
 
-def _session_of(context: ServerRequestContext[Any, Any]) -> Session:
+def _session_of(context: ServerRequestContext[Any, Any]) -> Session | None:
     assert context.request is not None
-    return context.request.scope[_SESSION_IN_SCOPE]
+    return context.request.scope.get(_SESSION_IN_SCOPE)
 
 
 @contextmanager
