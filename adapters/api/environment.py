@@ -1,0 +1,3 @@
+from .settings import settings_from_table
+
+__all__ = ["settings_from_table"]
