@@ -131,10 +131,6 @@ class Sessions:
             self._after_unlock.append(partial(tell, self.observers, [session.transition()]))
             return session
 
-    @property
-    def pool(self) -> Session:
-        return Session(Life.begin(SESSION, "", 0), Sessions(), connected=True, on_end=None)
-
     def sweep(self) -> None:
         """Reclaim the idle sessions. Call it now and then, so that they end with no request coming."""
         with self.change():

@@ -29,6 +29,7 @@ from ...engine.lifecycle.tickets import Access, Tickets
 from ...engine.recognition.state_text import quoted, state_text
 from ...engine.recognition.task import CONSTANT_INPUT, rules_text, task_digest
 from ...engine.values.exact import integers_as_digits
+from ..operations import count_store_error
 
 _T = TypeVar("_T")
 _Shape = TypeVar("_Shape", bound=WireModel)
@@ -269,6 +270,7 @@ def failure(cause: Exception, beside: Mapping[str, object] | None = None) -> Cal
     if not isinstance(cause, IntentError):
         cause = internal_fault(cause)
         _log.error(cause.message)
+    count_store_error(cause)
     # One from a worker thread is in a cycle with its frames, which would keep the arguments until a collection.
     cause.__traceback__ = None
     body = {"error": cause.to_dict(), **(beside or {})}

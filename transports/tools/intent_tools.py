@@ -25,6 +25,7 @@ from ...engine.lifecycle.quota import Party
 from ...engine.lifecycle.sessions import Session, SessionLimits, Sessions
 from ...engine.lifecycle.tickets import Access, Tickets
 from ..embedding import attach
+from ..operations import count_session, count_store_error
 from .callers import Caller, Context, Identify, access_of, checked, identified, owned_by
 from .calls import Call, failure
 from .definitions import define_tools
@@ -70,6 +71,7 @@ class IntentTools:
         self.identify = identify
         self.store = None if store is None else check_store(store)
         self.sessions = Sessions(limits, clock=clock, on_transition=on_transition)
+        self.sessions.observers.append(count_session)
         self.tickets = Tickets(self.instances, self.store, self.sessions.limits, clock, conversation_ttl)
         calls = _CALLS[mode] | ({} if store is None else _CALLS_WITH_A_STORE)
         self.calls = {tool_prefix + name: call for name, call in calls.items()}
@@ -223,6 +225,7 @@ def _start_sweeper(tools: IntentTools) -> threading.Thread:
                 held.sweep()
             except IntentError as error:
                 # Calls report a store that fails, and the next sweep tries again.
+                count_store_error(error)
                 _log.debug("The sweep failed: %s", error)
             del held
 
