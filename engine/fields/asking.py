@@ -227,9 +227,10 @@ class Asking:
         return shortened(next(names, "")) or self._say("item", number=str(int(place[depth]) + 1))
 
     def _subject(self, place: Place) -> _Subject:
-        if len(place) > 1:
+        field, *steps = place
+        if steps:
             return self._read(place)
-        known, key = _FIELDS.setdefault(self.schema, {}), (str(place[0]), self.chinese)
+        known, key = _FIELDS.setdefault(self.schema, {}), (str(field), self.chinese)
         return known.get(key) or known.setdefault(key, self._read(place))
 
     def _read(self, place: Place) -> _Subject:

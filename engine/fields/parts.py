@@ -40,10 +40,10 @@ def parts_at(values: Sequence[JsonValue], steps: Place) -> list[JsonValue]:
     """What each of the values holds at a place, for those that have it."""
     found = list(values)
     for step in steps:
-        holders, found = found, list[JsonValue]()
-        for each in holders:
-            if (isinstance(each, dict) and isinstance(step, str) and step in each) or (isinstance(each, list) and isinstance(step, int) and step < len(each)):
-                found.append(each[step])
+        if isinstance(step, str):
+            found = [each[step] for each in found if isinstance(each, dict) and step in each]
+        else:
+            found = [each[step] for each in found if isinstance(each, list) and step < len(each)]
     return found
 
 
