@@ -31,26 +31,33 @@ _PHRASES = {
     "ask date": ("What is the {label}?", "请问{label}是哪一天？"),
     "ask place": ("What is the {label}?", "请问{label}是哪里？"),
     "ask count": ("How many {counted}?", "请问{label}是多少？"),
+    "ask quantity": ("What {label} would you like?", "请问{label}是多少？"),
+    "ask several": ("What are the {labels}?", "请问{labels}分别是什么？"),
+    "ask instead": ("What would you like instead?", "请问您想改成什么？"),
+    "ask instead number": ("What would you like instead?", "请问您想改成多少？"),
+    "ask to check": ("Could you check it?", "请您再核对一下好吗？"),
     "ask unit": ("What is the {label}, in {unit}?", "请问{label}是多少{unit}？"),
     "ask choice": ("Which {label} would you like: {choices}?", "请问{label}选哪一个：{choices}？"),
-    "ask yes or no": ("{Label}: yes or no?", "请确认{label}：是或否？"),
-    "ask any": ("Could you give the {labels}?", "请提供{labels}，可以吗？"),
-    "ask one": ("Which one should be the {label}: {choices}?", "{label}只能有一个，请问用哪一个：{choices}？"),
+    "ask yes or no": ("{Label}: yes or no?", "请问是否{label}？"),
+    "ask any": ("Could you give me the {labels}?", "方便提供一下{labels}吗？"),
+    "ask one": ("I can only take one {label}. Which should it be: {choices}?", "{label}只能有一个，请问用哪一个：{choices}？"),
     "ask secret": ("Could you enter the {label} again?", "请您再输入一次{label}，好吗？"),
     "ask first": (
         "Whether {label} can be {value} depends on more. {ask}",
         "{label}能否为{value}，还需要确认一下。{ask}",
     ),
-    "confirm": ("{Be} the {label} {value}?", "请问{label}是{value}吗？"),
+    "confirm": ("Should the {label} be {value}?", "请问{label}是{value}吗？"),
     "confirm item": ("Should I add {value} to the {label}?", "请问要在{label}中加上{value}吗？"),
     "refuse": ("Sorry, the {label} cannot be {value}.", "抱歉，{label}不能是{value}。"),
     "refuse beside": ("Sorry, the {label} cannot be {value} in this case.", "抱歉，这种情况下{label}不能是{value}。"),
+    "refuse form": ("Sorry, {value} is not a valid {label}.", "抱歉，{value}不是有效的{label}。"),
     "refuse unnamed": ("Sorry, that does not work for the {label}.", "抱歉，您提供的{label}无法使用。"),
     "refuse by rule": ("Sorry, the {label} {rule}.", "抱歉，{label}{rule}。"),
     "refuse by rule beside": ("Sorry, in this case the {label} {rule}.", "抱歉，这种情况下{label}{rule}。"),
-    "refuse by class": ("{message}.", "{message}。"),
+    "refuse by class": ("{Message}.", "{message}。"),
     "no longer": ("The {label} can no longer be {value}.", "之前的{label}（{value}）已不再适用。"),
     "of item": ("{label} for {item}", "{item}的{label}"),
+    "of quantity": ("{label} of {item}", "{item}的{label}"),
     "item": ("item {number}", "第{number}项"),
     "figure": ("{label} {value}", "{label}{value}"),
     "with figures": ("{text} ({figures})", "{text}（{figures}）"),
@@ -78,6 +85,7 @@ _RULES = {
     "uniqueItems": ("cannot list anything twice", "不能有重复项"),
     "integer": ("must be a whole number", "必须是整数"),
 }
+_MISTYPED = ("pattern", "format", "type", "minLength", "maxLength")
 _CHINESE_UNITS = {
     **{"millisecond": "毫秒", "second": "秒", "minute": "分钟", "hour": "小时", "day": "天", "week": "周"},
     **{"month": "个月", "year": "年", "millimeter": "毫米", "centimeter": "厘米", "meter": "米", "kilometer": "公里"},
@@ -170,7 +178,7 @@ class Asking:
         subjects = [self._subject(place) for place in places]
         if len(places) < 2 or any(each.own_question or each.choices for each in subjects):
             return self._joined(*(self._ask(place, value) for place in places))
-        return self._say("ask", be="are", label=self._listed([self._label(place, value) for place in places], "and"))
+        return self._say("ask several", labels=self._listed([self._label(place, value) for place in places], "and"))
 
     def _confirm(self, field: str, value: JsonValue, unconfirmed: Sequence[str]) -> str:
         """Every part that a yes would adopt is shown."""
@@ -186,34 +194,36 @@ class Asking:
             return self._say("confirm item", label=self._label(place, value), value=shown)
         if isinstance(part, bool):
             return self._ask(place, value)
-        shown = self._joined(shown, subject.unit)
-        return self._say(
-            "confirm", be="are" if subject.label.is_plural else "is", label=self._label(place, value), value=shown
-        )
+        return self._say("confirm", label=self._label(place, value), value=self._joined(shown, subject.unit))
 
     def _ask_again(self, field: str, value: JsonValue, objection: Objection) -> str:
+        """Say what is wrong, then ask: for a choice or by the field's own question if it has one, else briefly."""
         breach = objection.breach(value)
         place = (field, *breach.steps)
         label, beside = self._label(place, value), " beside" * any(each.beside for each in objection.grounds)
         keyword = "integer" if isinstance(breach.part, float) and breach.operand == ["integer"] else breach.keyword
+        is_number = isinstance(breach.part, int | float)
+        brief = "ask to check" if keyword in _MISTYPED else "ask instead number" if is_number else "ask instead"
         if keyword == "validator":
-            message = breach.operand.rstrip(".。!！")
-            why = self._say("refuse by class", message=message[:1].upper() + message[1:])
+            why, brief = self._say("refuse by class", message=breach.operand.rstrip(".。!！")), None
         elif keyword in _RULES:
-            why = self._say(
-                f"refuse by rule{beside}", label=label, rule=_RULES[keyword][self.chinese].format(breach.operand)
-            )
+            rule = _RULES[keyword][self.chinese].format(breach.operand)
+            why = self._say(f"refuse by rule{beside}", label=label, rule=rule)
         elif field in self.schema.secret or members(breach.part) or objection.kind != "illegal":
-            why = self._say("refuse unnamed", label=label)
+            why, brief = self._say("refuse unnamed", label=label), None
         else:
-            why = self._say(f"refuse{beside}", label=label, value=self._shown(breach.part))
-        return self._joined(why, self._ask(_named_part(place), value))
+            phrase = "refuse form" if keyword in _MISTYPED and not beside else f"refuse{beside}"
+            why = self._say(phrase, label=label, value=self._shown(breach.part))
+        subject = self._subject(_named_part(place))
+        if brief is None or subject.own_question or subject.choices:
+            return self._joined(why, self._ask(_named_part(place), value))
+        return self._joined(why, self._say(brief))
 
     def _label(self, place: Place, value: JsonValue) -> str:
         """What to call a place in a field's `value`. An item goes by its list's name."""
         place = _named_part(place)
         label, item = self._subject(place).label.text, self._item(place, value)
-        return self._say("of item", label=label, item=item) if item else label
+        return self._say("of quantity" if label == "quantity" else "of item", label=label, item=item) if item else label
 
     def _item(self, place: Place, value: JsonValue) -> str | None:
         """What to call the list's item that a place lies in: its first other string, which is most often its name."""
@@ -249,6 +259,7 @@ class Asking:
             "ask choice": bool(choices),
             "ask count": bool(label.counted),
             "ask unit": bool(unit),
+            "ask quantity": label.text == "quantity",
             "ask date": "date" in formats,
             "ask time": "time" in formats or "date-time" in formats,
             "ask number": not types.isdisjoint(("integer", "number")),
@@ -256,6 +267,10 @@ class Asking:
         by_ending = (phrase for phrase, endings in _CHINESE_ENDINGS.items() if label.text.endswith(endings))
         phrase = next((phrase for phrase, fits in fitting.items() if fits), None) or next(by_ending, "ask")
         own = own or (label.text[:1].upper() + label.text[1:] if label.text.endswith(("?", "？")) else None)
+        if phrase == "ask yes or no":
+            # The glossary's words are nouns: "gift wrap" is something to want, where `isVip` is something to be.
+            is_wanted = self.chinese and not any("title" in each for each in rules) and str(place[-1])[:2] != "is"
+            label = Label("需要" * (is_wanted and not label.text.isascii()) + label.text.removeprefix("是否"))
         return _Subject(label, phrase, choices, "" if label.counted else unit, own)
 
     def _unit(self, name: str) -> str:

@@ -76,7 +76,7 @@ def test_order_of_reports_and_values():
             False,
             {"isVip": False, "discount": 15},
             "discount is 15, above the maximum of 10, given isVip.",
-            "Sorry, in this case the discount can be at most 10. What is the discount?",
+            "Sorry, in this case the discount can be at most 10. What would you like instead?",
         ),
         (
             False,
@@ -88,7 +88,7 @@ def test_order_of_reports_and_values():
             True,
             {"isVip": False, "discount": 15},
             "discount 为 15，超过最大值 10（取决于 isVip）。",
-            "抱歉，这种情况下优惠不能超过10。请问优惠是多少？",
+            "抱歉，这种情况下优惠不能超过10。请问您想改成多少？",
         ),
     ],
 )
@@ -286,6 +286,6 @@ def test_a_question_shows_no_json_and_a_local_time_is_told_what_it_lacks():
     guests, at = turn(
         schema, {"guests": said([{"name": "Ann"}, {"name": "Bo", "age": 8}], supported=False), "at": "19:00:00"}
     ).issues
-    assert guests.questions[0].question == "Are the guests Ann and Bo (age 8)?"
+    assert guests.questions[0].question == "Should the guests be Ann and Bo (age 8)?"
     assert guests.candidates[0].description == '[{"name":"Ann"},{"name":"Bo","age":8}]'
     assert at.message == 'at is "19:00:00", not a valid time, which needs seconds and a UTC offset.'

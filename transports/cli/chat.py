@@ -12,12 +12,16 @@ from typing import Any
 import click
 
 from ...engine.contract.errors import IntentError
+from ...engine.fields.wording import shortened
 from ...engine.lifecycle.conversation import Conversation
 from .recognising import Recognition, decoded, recognition_options, standard_input
 from .screen import Screen
 from .tree import result_tree
 
-_COMMANDS = "/reply TEXT: the assistant said this   /done [ID]: a goal, or all, is carried out   /skip   /quit"
+_COMMANDS = (
+    "/reply TEXT: the assistant said this   /done [ID]: a goal, or all, is carried out",
+    "/dismiss ID: drop a question, draft, condition, prohibition or unread message   /skip   /quit",
+)
 
 
 @click.command()
@@ -45,6 +49,7 @@ class _Talk:
                 result = self._conversation.send_sync(decoded(message), reference_time=self._recognition.time())
         except IntentError as error:
             self._screen.fail(error.to_body())
+            self._show_agenda()
             return False
         if self._screen.as_json:
             self._screen.print_json(result.to_dict(), one_line=True)
@@ -53,7 +58,7 @@ class _Talk:
         return True
 
     def with_person(self) -> None:
-        self._screen.note(_COMMANDS)
+        self._help()
         for line in _typed_lines():
             try:
                 self._take(line)
@@ -65,6 +70,17 @@ class _Talk:
             if waiting := len(self._conversation.pending):
                 self._screen.note(f"Not applied yet: {waiting}. Your next message retries first; /skip gives up.")
 
+    def _help(self) -> None:
+        for line in _COMMANDS:
+            self._screen.note(line)
+
+    def _show_agenda(self) -> None:
+        """What a command or a failed turn has changed. No result comes with those."""
+        for message in self._conversation.unread:
+            self._screen.note(f"Unread: {message.id}  {shortened(message.text)}")
+        if agenda := self._conversation.agenda:
+            self._screen.note("   ".join(f"{entry.intent_id}: {entry.state}" for entry in agenda))
+
     def _take(self, line: str) -> None:
         command, _, rest = line.strip().partition(" ")
         match command:
@@ -75,10 +91,16 @@ class _Talk:
                 for goal_id in rest.split() or [goal.id for goal in (state.intents if state else ())]:
                     self._conversation.complete(goal_id)
                     self._screen.note(f"Done: {goal_id}")
+                self._show_agenda()
+            case "/dismiss" if rest:
+                self._conversation.dismiss(*rest.split())
+                self._screen.note(f"Dismissed: {rest}")
+                self._show_agenda()
             case "/skip":
                 self._conversation.skip()
-            case "/help":
-                self._screen.note(_COMMANDS)
+                self._show_agenda()
+            case "/help" | "/dismiss":
+                self._help()
             case _:
                 self.send(line)
 

@@ -9,7 +9,7 @@ import click
 from ...adapters.data_file import bad_file, errors_in, read_object
 from ...engine.contract.errors import IntentError, over_limit
 from ...engine.contract.request import Request
-from ...engine.contract.result import IntentResult
+from ...engine.contract.result import IntentResult, Unread
 from ...engine.contract.snapshot import Snapshot
 from ...engine.contract.wire import JsonObject
 from ...engine.lifecycle.carry import carry, continued
@@ -31,7 +31,8 @@ def parse(text: str | None, baseline: Path | None, as_json: bool, **given: Any) 
     with recognition.intent() as intent:
         options: dict[str, Any] = {**recognition.options(intent)}
         if baseline:
-            options = continued(options, *_earlier(baseline), intent.config.limits)
+            state, carried, unread = _earlier(baseline)
+            options = continued(options, state, carried, intent.config.limits) | {"unread": unread or None}
         try:
             message = _piped(intent.config.limits.max_input_bytes) if text in (None, "-") else text
             with screen.waiting():
@@ -45,16 +46,16 @@ def parse(text: str | None, baseline: Path | None, as_json: bool, **given: Any) 
         screen.draw(result_tree(result))
 
 
-def _earlier(path: Path) -> tuple[Snapshot, JsonObject]:
-    """The state in a file, and the context that it hands on. A whole result has its facts and options to hand on."""
+def _earlier(path: Path) -> tuple[Snapshot, JsonObject, list[Unread]]:
+    """The state in a file, and what a whole result also hands on: its context, and the messages still unread."""
     data = read_object(path)
     if data.keys() == {"error"}:
         raise bad_file(path, "It holds the error of a failed parse. Give the last result before that.")
     with errors_in(path):
         if "effective" not in data:
-            return Snapshot.model_validate(data), {}
+            return Snapshot.model_validate(data), {}, []
         result = IntentResult.model_validate(data)
-        return result.effective, carry(Request(input=result.input), result)
+        return result.effective, carry(Request(input=result.input), result), result.unread
 
 
 def _piped(max_bytes: int) -> str:

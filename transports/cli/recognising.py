@@ -20,7 +20,7 @@ recognition_options = with_options(
     click.option("--schema", type=FILE, help="A JSON Schema of the fields to extract."),
     click.option("--fields", metavar="A,B", help="The fields to extract. Default: all."),
     click.option("--context", type=FILE, help="A JSON object of material that the model may quote."),
-    click.option("--language", metavar="TAG", help="The language of explanations, such as zh-CN."),
+    click.option("--language", metavar="TAG", help="The language of explanations and questions, such as zh-CN."),
     click.option("--reference-time", metavar="TIME", help='What "today" means: an ISO date-time with offset, or now.'),
     instance_options,
 )

@@ -1,18 +1,20 @@
 """A result as a tree: the whole state first, then what this turn did to it and what is still in doubt."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from rich.text import Text
 from rich.tree import Tree
 
 from ...engine.contract.constraints import Constraint
-from ...engine.contract.result import Change, Delta, FieldResult, IntentResult, Issue
+from ...engine.contract.drafts import Draft
+from ...engine.contract.result import AgendaEntry, AgendaQuestion, Change, Delta, FieldResult, IntentResult, Retired, open_questions
 from ...engine.contract.snapshot import Goal, Relation
 from ...engine.contract.wire import JsonObject
 from .screen import as_written, plain
 
 _CONSTRAINT_STYLES = {"prohibition": "bold red", "precondition": "yellow", "requirement": "blue", "preference": "cyan"}
 _CHANGE_MARKS = {"add": ("+", "green"), "modify": ("~", "yellow"), "confirm": ("=", "cyan")}
+_AGENDA_STYLES = {"ready": "bold green", "waiting": "blue", "asking": "yellow"}
 _STATUS_STYLES = {"present": "green", "explicit_null": "green", "invalid": "red", "invalidated": "red"}
 
 
@@ -20,13 +22,16 @@ def result_tree(result: IntentResult) -> Tree:
     state = result.effective
     status = plain(result.status, "green" if result.status == "complete" else "yellow")
     tree = Tree(_line(plain(result.turn.kind, "bold"), status), guide_style="dim")
+    agenda = {entry.intent_id: entry for entry in result.agenda}
     sections: dict[str, Iterable[Text | Tree]] = {
-        "Goals": (_goal(goal, result) for goal in state.intents),
+        "Goals": (_goal(goal, result, agenda) for goal in state.intents),
         "Constraints on every goal": map(_constraint, state.constraints),
         "Relations": (_relation(each, result) for each in state.relations),
         "Facts": _values(result.turn.facts, None, result),
         "Changes": map(_change, result.turn.changes),
-        "Open questions": _questions(result),
+        "Retired": map(_retired, result.turn.retired),
+        "Unread messages": (_line(plain(each.text, "red"), plain(each.id, "dim")) for each in result.unread),
+        "Open questions": _other_questions(result),
         "Suggestions": (plain(each.text) for each in result.suggestions or ()),
     }
     for title, entries in sections.items():
@@ -45,23 +50,34 @@ def _branch(label: Text, entries: Iterable[Text | Tree]) -> Tree:
     return branch
 
 
-def _goal(goal: Goal, result: IntentResult) -> Tree:
+def _goal(goal: Goal, result: IntentResult, agenda: Mapping[str, AgendaEntry]) -> Tree:
+    entry = agenda[goal.id]
+    unread = {each.id for each in result.unread}
     doubt = None if goal.understanding == "clear" else plain(goal.understanding, "yellow")
     optional = plain("optional", "cyan") if goal.optional else None
     return _branch(
-        _line(plain(goal.goal, "bold"), doubt, optional, plain(goal.id, "dim")),
+        _line(plain(goal.goal, "bold"), plain(entry.state, _AGENDA_STYLES[entry.state]), doubt, optional, plain(goal.id, "dim")),
         [
             *map(_constraint, goal.constraints),
-            *_values(goal.inputs | goal.extensions, goal.id, result),
+            *_values(goal.inputs | goal.extensions, goal.id, result, goal.drafts),
+            *map(_draft, goal.drafts),
             *(_line(plain("output", "blue"), plain(each)) for each in goal.expected_output or ()),
-            *(_goal(child, result) for child in goal.children),
+            *(_question(each) for each in entry.questions if each.id not in unread),
+            *[_line(plain("waits for", "blue"), plain(", ".join(entry.waits_for), "dim"))] * bool(entry.waits_for),
+            *(_goal(child, result, agenda) for child in goal.children),
         ],
     )
 
 
 def _constraint(constraint: Constraint) -> Text:
-    phase = plain("this phase only", "dim") if constraint.scope.type == "phase" else None
-    return _line(plain(constraint.kind, _CONSTRAINT_STYLES[constraint.kind]), plain(constraint.text), phase)
+    notes = [
+        (constraint.not_yet or constraint.scope.type == "phase") and "this phase only",
+        constraint.suspended and "permitted this once",
+        constraint.origin and f"from “{constraint.origin.goal}”",
+        constraint.id,
+    ]
+    kind = plain(constraint.kind, _CONSTRAINT_STYLES[constraint.kind])
+    return _line(kind, plain(constraint.text), *(plain(note, "dim") for note in notes if note))
 
 
 def _relation(relation: Relation, result: IntentResult) -> Text:
@@ -72,8 +88,9 @@ def _relation(relation: Relation, result: IntentResult) -> Text:
     return _line(start, plain(relation.kind, "blue"), end, condition)
 
 
-def _values(held: JsonObject, goal_id: str | None, result: IntentResult) -> Iterator[Text]:
-    reports = {each.field: each for each in result.field_results if each.intent_id == goal_id}
+def _values(held: JsonObject, goal_id: str | None, result: IntentResult, drafts: Iterable[Draft] = ()) -> Iterator[Text]:
+    drafted = {each.field for each in drafts}
+    reports = {each.field: each for each in result.field_results if each.intent_id == goal_id and each.field not in drafted}
     unsaid = [field for field, report in reports.items() if report.status == "not_provided"]
     for field in dict.fromkeys([*reports, *held]):
         if field not in unsaid:
@@ -94,6 +111,17 @@ def _report(report: FieldResult) -> Iterator[Text]:
         yield plain(report.explanation)
 
 
+def _draft(draft: Draft) -> Tree:
+    sides = {"before": draft.has_before, "proposed": draft.has_proposed}
+    values = (plain(f"{side} ", "dim") + as_written(getattr(draft, side)) for side, is_given in sides.items() if is_given)
+    status = plain(draft.status, _STATUS_STYLES.get(draft.status, "yellow"))
+    return _branch(_line(plain(draft.field, "cyan"), status, *values, plain(draft.id, "dim")), [plain(draft.explanation, "dim")])
+
+
+def _retired(retired: Retired) -> Text:
+    return _line(plain("goal" if retired.kind == "intent" else retired.kind, "blue"), plain(retired.text))
+
+
 def _change(change: Change) -> Tree:
     mark = _CHANGE_MARKS.get(change.operation, ("-", "red"))
     return _branch(plain(*mark) + plain(f" {change.description}"), map(_delta, change.deltas or ()))
@@ -105,13 +133,15 @@ def _delta(delta: Delta) -> Text:
     return _line(plain(delta.path.removeprefix("/inputs").removeprefix("/"), "cyan"), before + Text(" → ") + after)
 
 
-def _questions(result: IntentResult) -> Iterator[Text | Tree]:
-    raised = {issue.message for issue in result.issues}
-    yield from (plain(text) for text in result.effective.unresolved if text not in raised)
-    yield from map(_issue, result.issues)
+def _other_questions(result: IntentResult) -> Iterator[Tree]:
+    """Those that no goal shows: about the request as a whole, and about facts or labels."""
+    shown = {each.id for entry in result.agenda for each in entry.questions}
+    yield from (_question(each) for _, each in open_questions(result.effective) if each.id not in shown)
+    for issue in result.issues:
+        if issue.container in ("facts", "extensions"):
+            yield from (_question(AgendaQuestion(question=each.question)) for each in issue.questions or ())
 
 
-def _issue(issue: Issue) -> Tree:
-    questions = (plain(each.question, "yellow") for each in issue.questions or ())
-    options = (plain(f"{number}. {each.description}") for number, each in enumerate(issue.candidates or (), 1))
-    return _branch(_line(plain(issue.message), plain(issue.code, "dim")), [*questions, *options])
+def _question(question: AgendaQuestion) -> Tree:
+    options = (plain(f"{number}. {each}") for number, each in enumerate(question.options or (), 1))
+    return _branch(_line(plain(f"? {question.question}", "yellow"), plain(question.id or "", "dim")), options)
