@@ -40,7 +40,10 @@ _PHRASES = {
     "ask choice": ("Which {label} would you like: {choices}?", "请问{label}选哪一个：{choices}？"),
     "ask yes or no": ("{Label}: yes or no?", "请问是否{label}？"),
     "ask any": ("Could you give me the {labels}?", "方便提供一下{labels}吗？"),
-    "ask one": ("I can only take one {label}. Which should it be: {choices}?", "{label}只能有一个，请问用哪一个：{choices}？"),
+    "ask one": (
+        "I can only take one {label}. Which should it be: {choices}?",
+        "{label}只能有一个，请问用哪一个：{choices}？",
+    ),
     "ask secret": ("Could you enter the {label} again?", "请您再输入一次{label}，好吗？"),
     "ask first": (
         "Whether {label} can be {value} depends on more. {ask}",

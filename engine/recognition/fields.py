@@ -19,7 +19,7 @@ from ..rules.clauses import negates, says_another
 from ..schema.business import BusinessSchema
 from ..values.edits import EditError
 from ..values.propose import Owner, Proposing, propose
-from .stale import refuse_stale_texts
+from .texts import refuse_stale_texts
 from .transaction import GoalEdit, Transaction
 
 _MAX_DECLINED = 64

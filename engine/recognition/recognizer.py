@@ -18,11 +18,13 @@ from .constraints import edit_constraints
 from .decisions import find_removals, read_decisions, remove_withdrawn
 from .fields import settle_fields
 from .goals import edit_goals
+from .noticing import check_noticing
 from .questions import raise_questions, settle_questions
 from .reading import read_candidate
 from .relations import edit_relations
 from .report import report
 from .task import build_task
+from .texts import check_texts
 from .transaction import Transaction
 
 
@@ -72,6 +74,8 @@ class Recognizer:
         read_decisions(txn)
         raise_questions(txn)
         settle_fields(txn)
+        check_texts(txn)
+        check_noticing(txn)
         txn.violations.raise_any()
         remove_withdrawn(txn)
         settle_questions(txn)

@@ -275,7 +275,9 @@ def test_an_open_question_keeps_its_wording_and_its_reference_until_it_is_resolv
     first = turn("Cancel A1 or A2", request_for("Cancel", id="new1") | {"issues": [issue]})
     aside = turn("Thanks", STATEMENT, first)
     assert (aside.next_question, aside.next_question.id) == ("Do you mean A1 or A2?", "q1")
-    assert [(each.resolved, each.description) for each in aside.effective.intents[0].references] == [(False, "Two orders fit")]
+    assert [(each.resolved, each.description) for each in aside.effective.intents[0].references] == [
+        (False, "Two orders fit")
+    ]
 
     # The Node package writes a description of its own, may scope a rule to the reference, and keeps no wording.
     stored = aside.effective.to_dict()

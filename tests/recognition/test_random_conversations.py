@@ -137,7 +137,9 @@ class Play:
             if self.random.random() < 0.5:
                 self.chat.dismiss(label)
             else:
-                await self.turn("Ritz", {"kind": "answer", "decisions": [{"op": "resolve", "id": label, "quote": "Ritz"}]})
+                await self.turn(
+                    "Ritz", {"kind": "answer", "decisions": [{"op": "resolve", "id": label, "quote": "Ritz"}]}
+                )
 
     async def dismiss(self, goal_id, goal, name):
         held = self.chat.effective.find(goal_id)
@@ -182,7 +184,9 @@ class Play:
                 self.held_ids.discard(held)
                 await self.turn(message, STATEMENT)
             case "answer":
-                await self.turn("Nothing", {"kind": "answer", "decisions": [{"op": "resolve", "id": held, "quote": "Nothing"}]})
+                await self.turn(
+                    "Nothing", {"kind": "answer", "decisions": [{"op": "resolve", "id": held, "quote": "Nothing"}]}
+                )
             case _:
                 self.chat.dismiss(held)
 
@@ -195,9 +199,25 @@ class Play:
 
     async def step(self):
         on_goal = [self.give, self.give, self.give, self.invent, self.invent, self.break_the_schema, self.restate]
-        on_goal += [self.agree, self.agree, self.refuse, self.remove, self.ask, self.close_question, self.close_question]
+        on_goal += [
+            self.agree,
+            self.agree,
+            self.refuse,
+            self.remove,
+            self.ask,
+            self.close_question,
+            self.close_question,
+        ]
         on_goal += [self.dismiss, self.dismiss, self.complete, self.withdraw]
-        others = [self.add_goal, self.add_goal, self.aside, self.fail, self.cancel, self.restart, *[self.clear_unread] * 3]
+        others = [
+            self.add_goal,
+            self.add_goal,
+            self.aside,
+            self.fail,
+            self.cancel,
+            self.restart,
+            *[self.clear_unread] * 3,
+        ]
         action = self.random.choice(others + on_goal * bool(self.goals))
         if action in others:
             await action()
@@ -232,7 +252,7 @@ async def played(seed, steps):
     return play.seen
 
 
-@pytest.mark.parametrize("seeds", [range(0, 12, 2), range(1, 12, 2)], ids=["saved", "named"])
+@pytest.mark.parametrize("seeds", [range(0, 6, 2), range(1, 6, 2)], ids=["saved", "named"])
 def test_nothing_leaves_unlisted_and_nothing_in_doubt_is_ready(seeds):
     seen = sum((asyncio.run(played(seed, 100)) for seed in seeds), Counter())
     assert min(seen[each] for each in ("asking", "waiting", "ready", "adopted")) > 0

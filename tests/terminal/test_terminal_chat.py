@@ -66,7 +66,9 @@ def test_a_person_at_a_terminal(tmp_path):
         assert "ready" in say("/dismiss m-3")
         say("/reply 他的会员过期了")
         shown = say("他不是VIP")
-        assert all(part in shown for part in ("prohibition  不要发短信", "discount  invalidated  before 15", "true → false"))
+        assert all(
+            part in shown for part in ("prohibition  不要发短信", "discount  invalidated  before 15", "true → false")
+        )
         assert all(part in shown for part in ("asking", "? 抱歉，这种情况下优惠不能超过10。", "message  嗯"))
         assert provider.requests[-1].task_input["context"]["previousMessages"][-1]["text"] == "他的会员过期了"
         assert "INPUT_INVALID" in say("/done i-none")

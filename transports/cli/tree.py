@@ -7,7 +7,16 @@ from rich.tree import Tree
 
 from ...engine.contract.constraints import Constraint
 from ...engine.contract.drafts import Draft
-from ...engine.contract.result import AgendaEntry, AgendaQuestion, Change, Delta, FieldResult, IntentResult, Retired, open_questions
+from ...engine.contract.result import (
+    AgendaEntry,
+    AgendaQuestion,
+    Change,
+    Delta,
+    FieldResult,
+    IntentResult,
+    Retired,
+    open_questions,
+)
 from ...engine.contract.snapshot import Goal, Relation
 from ...engine.contract.wire import JsonObject
 from .screen import as_written, plain
@@ -56,7 +65,13 @@ def _goal(goal: Goal, result: IntentResult, agenda: Mapping[str, AgendaEntry]) -
     doubt = None if goal.understanding == "clear" else plain(goal.understanding, "yellow")
     optional = plain("optional", "cyan") if goal.optional else None
     return _branch(
-        _line(plain(goal.goal, "bold"), plain(entry.state, _AGENDA_STYLES[entry.state]), doubt, optional, plain(goal.id, "dim")),
+        _line(
+            plain(goal.goal, "bold"),
+            plain(entry.state, _AGENDA_STYLES[entry.state]),
+            doubt,
+            optional,
+            plain(goal.id, "dim"),
+        ),
         [
             *map(_constraint, goal.constraints),
             *_values(goal.inputs | goal.extensions, goal.id, result, goal.drafts),
@@ -88,9 +103,13 @@ def _relation(relation: Relation, result: IntentResult) -> Text:
     return _line(start, plain(relation.kind, "blue"), end, condition)
 
 
-def _values(held: JsonObject, goal_id: str | None, result: IntentResult, drafts: Iterable[Draft] = ()) -> Iterator[Text]:
+def _values(
+    held: JsonObject, goal_id: str | None, result: IntentResult, drafts: Iterable[Draft] = ()
+) -> Iterator[Text]:
     drafted = {each.field for each in drafts}
-    reports = {each.field: each for each in result.field_results if each.intent_id == goal_id and each.field not in drafted}
+    reports = {
+        each.field: each for each in result.field_results if each.intent_id == goal_id and each.field not in drafted
+    }
     unsaid = [field for field, report in reports.items() if report.status == "not_provided"]
     for field in dict.fromkeys([*reports, *held]):
         if field not in unsaid:
@@ -113,9 +132,13 @@ def _report(report: FieldResult) -> Iterator[Text]:
 
 def _draft(draft: Draft) -> Tree:
     sides = {"before": draft.has_before, "proposed": draft.has_proposed}
-    values = (plain(f"{side} ", "dim") + as_written(getattr(draft, side)) for side, is_given in sides.items() if is_given)
+    values = (
+        plain(f"{side} ", "dim") + as_written(getattr(draft, side)) for side, is_given in sides.items() if is_given
+    )
     status = plain(draft.status, _STATUS_STYLES.get(draft.status, "yellow"))
-    return _branch(_line(plain(draft.field, "cyan"), status, *values, plain(draft.id, "dim")), [plain(draft.explanation, "dim")])
+    return _branch(
+        _line(plain(draft.field, "cyan"), status, *values, plain(draft.id, "dim")), [plain(draft.explanation, "dim")]
+    )
 
 
 def _retired(retired: Retired) -> Text:

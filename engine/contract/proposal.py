@@ -1,5 +1,0 @@
-"""Moved to `candidate`."""
-
-from .candidate import Proposal
-
-__all__ = ["Proposal"]
