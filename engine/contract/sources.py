@@ -27,7 +27,11 @@ class SourceRef(WireModel):
         return self
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, SourceRef) and vars(self) == vars(other)
+        return isinstance(other, SourceRef) and self._place == other._place
 
     def __hash__(self) -> int:
-        return hash((self.root, self.pointer, self.quote))
+        return hash(self._place)
+
+    @property
+    def _place(self) -> tuple[str, str, str | None]:
+        return self.root, self.pointer, self.quote

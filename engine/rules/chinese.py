@@ -29,9 +29,13 @@ _VERBS = (
 )
 
 CHINESE = Cues(
+    code="zh",
     script="[\u3400-\u9fff]",
     spaced=False,
     variants=("".join(pair[0] for pair in _PAIRS), "".join(pair[1] for pair in _PAIRS)),
+    common=("[吗吧这们你您呢啊]",),
+    # Japanese is told by its hiragana, but for の, which Chinese borrows.
+    foreign="[\u3041-\u306d\u306f-\u3096\uac00-\ud7af]",
     contrasts=("(?<!不)但是?|不过(?![去来期夜])|可是|然而|所以|因此|而是",),
     joiners=(
         "帮我|帮忙|请(?!求)|麻烦|只|直接|改成|改为|换成|然后|接着|再|并且|同时|另外|顺便|就|先|而|除非|除了|直到|等|因为|如果|我(?:要|想|自己|来)",

@@ -122,6 +122,13 @@ class Message:
     def _pattern(self, language: Cues, kind: str, unless: str) -> re.Pattern[str]:
         return _compiled(language, getattr(language, kind), getattr(language, unless) if unless else ())
 
+    def is_foreign(self, language: str = "en") -> bool:
+        """Whether it is in a language that has no table. `language` is the one that the application expects."""
+        expected = any(each.code == language.partition("-")[0].lower() for each in LANGUAGES)
+        if expected and any(not re.search(each.foreign, self.said) for each in self.languages):
+            return False
+        return not self.cues("common").all and any(map(str.isalpha, self.said))
+
     @cached_property
     def _sentence_ends(self) -> Spans:
         return Spans(match.span() for match in re.finditer(_SENTENCE_END, self.said))
@@ -165,17 +172,17 @@ class Message:
 
     @cached_property
     def forbidding(self) -> list[Forbidding]:
-        idioms = self.cues("not_forbidding")
-        after = self.cues("forbidding_after")
-        openers = self.cues("forbidding_openers", opening=True)
-        before = self.cues("forbidding", "not_forbidding")
-        first = self._first_in_sentence(self.cues("forbidding_first", opening=True), before)
-        found = chain(
-            ((cue, self._reach_after(cue)) for cue in before.all if not self._ends_its_clause(cue, after)),
-            ((cue, self._reach_after(cue)) for cue in {*openers.all, *first} if not idioms.touch(*cue)),
-            ((cue, self._reach_before(cue)) for cue in after.all if not idioms.touch(*cue)),
-            ((cue, (cue[1], cue[1])) for cue in self.cues("preserving").all if not idioms.touch(*cue)),
+        if self.is_foreign():
+            return []
+        before, after = self.cues("forbidding", "not_forbidding"), self.cues("forbidding_after")
+        openers = {*self.cues("forbidding_openers", opening=True).all, *self._first_in_sentence(before)}
+        others = chain(
+            ((cue, self._reach_after(cue)) for cue in openers),
+            ((cue, self._reach_before(cue)) for cue in after.all),
+            ((cue, (cue[1], cue[1])) for cue in self.cues("preserving").all),
         )
+        found = [(cue, reach) for cue, reach in others if not self.cues("not_forbidding").touch(*cue)]
+        found += ((cue, self._reach_after(cue)) for cue in before.all if not self._ends_its_clause(cue, after))
         clauses: list[Forbidding] = []
         for cue, reach in sorted(found):
             # "Never ever, do not" and 绝不能 are one cue, and one quote accounts for them.
@@ -186,10 +193,14 @@ class Message:
             clauses.append(self._forbidding(cue, reach))
         return clauses
 
-    def _first_in_sentence(self, cues: Spans, others: Spans) -> Iterator[Span]:
+    @cached_property
+    def forbidding_cues(self) -> Spans:
+        return Spans(each.cue for each in self.forbidding)
+
+    def _first_in_sentence(self, others: Spans) -> Iterator[Span]:
         """Those that open a sentence, follow a lead-in or a colon, or go on from another cue: "no calls, no texts"."""
         last = -1
-        for cue in cues.all:
+        for cue in self.cues("forbidding_first", opening=True).all:
             start, clause = self.sentence(*cue)[0], self.clause(*cue)[0]
             follows_comma = clause > start and self.said[clause - 1] == "," and not self.said[clause : cue[0]].strip()
             if not follows_comma or last >= start or others.touch(start, cue[0]) or self._only_leads_in(start, cue[0]):

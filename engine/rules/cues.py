@@ -11,12 +11,18 @@ Patterns = tuple[str, ...]
 
 @dataclass(frozen=True, eq=False)
 class Cues:
+    code: str
     script: str
     """Matches a letter of the language. A message without one is not searched for its cues."""
     spaced: bool
     """Whether words stand between spaces, so that a cue must be made of whole words."""
     variants: tuple[str, str]
     """Letters, and the letters that they are read as."""
+
+    common: Patterns
+    """Words that show a message to be in this language."""
+    foreign: str
+    """Matches what shows it to be in another that shares the script, unless a common word is there too."""
 
     contrasts: Patterns
     """Words that start a new statement within a sentence."""

@@ -39,10 +39,28 @@ _VERBS = (
     r"store|substitute|suggest|swap|take|transfer|try|tweak|uninstall|unsubscribe|wipe|work|disregard|forget|scratch|leave"
 )
 
+_OTHER_SCRIPTS = "\u0370-\u1dff\u3041-\u30ff\uac00-\ud7af"
+# Frequent words of German, French, Spanish, Portuguese, Italian, Dutch, Polish, Turkish, Indonesian and Vietnamese.
+_FOREIGN = (
+    "ich|nicht|bitte|jetzt|kannst|darfst|können|dürfen|doch|danke|keine?|und|ist|nein|ruhig|"
+    "vous|peux|pouvez|maintenant|merci|oui|c'est|avec|une|jamais|vas-y|allez-y|"
+    "puedes?|ahora|gracias|quiero|tengo|necesito|hay|nunca|sí|está|adelante|por favor|pero|una|"
+    "você|pode|agora|obrigad[oa]|não|quero|puoi|adesso|grazie|voglio|sono|niet|graag|bedankt|kunt|"
+    "możesz|proszę|teraz|nie|lütfen|artık|evet|şimdi|tidak|boleh|saya|sekarang|jangan|không|được|bạn"
+)
+# These also stand in names (Rio de Janeiro), so it takes two.
+_FOREIGN_SHORT = "der|das|du|sie|zu|ja|es|je|tu|le|les|la|ne|pas|est|el|lo|los|de|que|ya|por|para|en|un|il|di|che|het|een"
+
 ENGLISH = Cues(
+    code="en",
     script="[a-z]",
     spaced=True,
     variants=("’‘ʼ´＇", "'''''"),
+    common=(
+        r"the|you|your|it|it's|this|that|and|with|without|from|what|why|how|please|thanks|thank|yes|can|are|not|never",
+        r"don'?t|avoid|should|must|would|have|now|any|leave|keep|make|ahead",
+    ),
+    foreign=rf"[{_OTHER_SCRIPTS}]|\b(?:{_FOREIGN})\b|\b(?:{_FOREIGN_SHORT})\b[^\n]{{1,40}}\b(?:{_FOREIGN_SHORT})\b",
     contrasts=(r"(?<!anything )(?<!nothing )(?<!everything )but|however|whereas|so(?! (?:much|many|far|that|long))",),
     joiners=(
         r"and|then|just|instead|rather|only|please|simply|plus|also",

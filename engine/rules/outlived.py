@@ -39,7 +39,7 @@ def shown_constraints(state: Snapshot, message: str = "") -> tuple[list[Constrai
 def _described(rule: Constraint) -> tuple[str, ...]:
     values = rule.origin.values if rule.origin and rule.origin.values else {}
     written = (each if isinstance(each, str) else json_text(each) for each in values.values())
-    return rule.text, rule.origin.goal if rule.origin else "", *written
+    return rule.text[:_PIECE], rule.origin.goal if rule.origin else "", *written
 
 
 @lru_cache(maxsize=4096)

@@ -7,7 +7,7 @@ question, a supposition, someone else's words, a negation, an idiom.
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice, pairwise
 from typing import Literal
 
@@ -25,9 +25,11 @@ _MAX_CLAUSE = 400
 _MAX_AFTERTHOUGHT_BYTES = 20
 
 
-def permission(text: str, quote: Span, rule: str, *, asked: bool = False) -> Permission | None:
+def permission(text: str, quote: Span, rule: str, *, asked: bool = False, language: str = "en") -> Permission | None:
     """What the clauses that a quote touches permit of this rule. `asked` says that a yes would answer a question."""
-    signs = _signs(text)
+    signs, rule = _signs(text), rule[:_MAX_CLAUSE]
+    if signs.is_foreign(language):
+        return "lasting" if signs.is_said_outright(quote) else None
     for clause in signs.clauses(quote):
         if sign := next(filter(signs.is_meant, signs.of(clause, rule, asked=asked)), None):
             return "once" if signs.is_for_once(sign) else "lasting"
@@ -47,8 +49,7 @@ def weakens(old: str, new: str) -> bool:
 
 
 def _other_negations(message: Message) -> int:
-    cues = Spans(each.cue for each in message.forbidding)
-    return sum(not cues.touch(*each) for each in message.cues("negations").all)
+    return sum(not message.forbidding_cues.touch(*each) for each in message.cues("negations").all)
 
 
 def _narrowing(message: Message) -> Counter[str]:
@@ -56,10 +57,14 @@ def _narrowing(message: Message) -> Counter[str]:
     return Counter(message.said[start:end] for kind in kinds for start, end in message.cues(kind).all)
 
 
-@lru_cache(maxsize=4096)
 def subject(text: str) -> tuple[str, ...]:
     """The words that say what a short text is about, in order: stems, and for Chinese single characters."""
-    message = Message(text[:_MAX_CLAUSE])
+    return _subject(text[:_MAX_CLAUSE])
+
+
+@lru_cache(maxsize=4096)
+def _subject(text: str) -> tuple[str, ...]:
+    message = Message(text)
     plain = message.said
     for language in message.languages:
         for verbs, verb in language.synonyms:
@@ -71,7 +76,7 @@ def subject(text: str) -> tuple[str, ...]:
 @lru_cache(maxsize=256)
 def _forbidden(rule: str) -> tuple[str, frozenset[str]]:
     """A rule's verb, and the words of the clause that forbids it: "draft it but don't send it" is about sending."""
-    clause = next(iter(Message(rule[:_MAX_CLAUSE]).forbidding), None)
+    clause = next(iter(Message(rule).forbidding), None)
     words = subject(clause.text if clause else rule) or subject(rule)
     governed = subject(rule[slice(*clause.reach)]) if clause else ()
     return next(iter(governed or words), ""), frozenset(words)
@@ -100,7 +105,7 @@ class _Signs:
     def __init__(self, message: Message) -> None:
         self._message = message
         self._quoted = Spans(match.span() for match in re.finditer(_QUOTED, message.said))
-        self._forbidding = Spans(each.cue for each in message.forbidding)
+        self.is_foreign = cache(message.is_foreign)
         self._negated = Spans(each.reach for each in message.forbidding if each.reach[0] < each.reach[1])
 
     def clauses(self, quote: Span) -> Iterator[Span]:
@@ -131,6 +136,12 @@ class _Signs:
         yield from (cue for cue in message.cues("lifting").touching(*clause) if not self._is_denied(cue, clause, rule))
         if request := self._request(clause, rule):
             yield request
+
+    def is_said_outright(self, quote: Span) -> bool:
+        """All that can be told without cues: the words are not pasted, in quotation marks or before a question mark."""
+        message = self._message
+        word = re.compile(_WORD).search(message.said, *quote)
+        return word is not None and not (self._quoted.touch(*word.span()) or message.is_question(*word.span()))
 
     def is_meant(self, sign: Span) -> bool:
         """Whether the user says it outright, in their own voice, and does not take it back."""
@@ -221,7 +232,7 @@ class _Signs:
         narrates = any(
             not message.cues("lead_ins").touch(*each) for each in message.cues("narrating").touching(start, end)
         )
-        if narrates or self._negations(start, end) or self._forbidding.touch(start, end):
+        if narrates or self._negations(start, end) or message.forbidding_cues.touch(start, end):
             return None
         said = set(subject(message.text[start:end]))
         # "Renew it for a year" adds to the rule's words, but "push to staging" replaces those of "don't push to main".

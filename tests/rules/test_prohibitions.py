@@ -1,6 +1,8 @@
 """Noticing, lifting, outliving and enforcing, through the public interface."""
 
+import runpy
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from helpers import STATEMENT, error_of, goal, request_for, turn, value, violations_of
@@ -90,6 +92,25 @@ def test_without_a_sign_the_user_is_asked_and_a_yes_lifts():
     assert (texts(lifted), lifted.next_question) == ([], None)
     kept = turn("no", {"kind": "answer", "decisions": [{"op": "confirm", "id": rule_id, "quote": "no"}]}, asked)
     assert (texts(kept), kept.next_question) == (["never push"], None)
+
+
+@pytest.mark.parametrize(
+    ("language", "message", "lifts"),
+    [
+        *((None, each, True) for each in ("Du kannst jetzt pushen", "Можно делать push", "プッシュしてもいいです")),
+        ("sv", "Kör på", True),
+        *((None, each, False) for each in ("Darf ich pushen?", "Schau bitte:\n> pushen erlaubt", "Rio de Janeiro", "42")),
+        ("de", "Thanks for that", False),
+    ],
+)
+def test_a_language_without_a_table_gets_the_checks_that_need_no_cues(language, message, lifts):
+    first, rule_id = ruled()
+    candidate = {"kind": "amendment", "decisions": [{"op": "withdraw", "id": rule_id, "quote": message.split("> ")[-1]}]}
+    assert texts(turn(message, candidate, first, Intent(language=language) if language else None)) == ["never push"] * (not lifts)
+
+
+def test_a_language_without_a_table_has_no_forbidding_clauses():
+    assert all(turn(each, STATEMENT).status == "complete" for each in ("No hay problema", "領収書は不要です"))
 
 
 def test_the_question_follows_the_messages_script():
@@ -234,3 +255,12 @@ def test_dismiss_takes_questions_and_from_python_prohibitions():
     assert error_of(turn, "ok", STATEMENT, asked, dismiss=["q1", "q2"]).details.path == "/dismiss/1"
     assert error_of(check_from_tool, {"dismiss": ["q1", rule_id]}, asked.effective).details.path == "/dismiss/1"
     assert error_of(check_from_tool, {"unread": []}, None).code == "INPUT_INVALID"
+
+
+def test_the_agent_loop_runs_only_what_was_asked(capsys):
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "agent_loop.py"))
+    assert capsys.readouterr().out.splitlines() == [
+        "cancel(A2): not run: the user did not ask for this",
+        "cancel(A1): cancelled A1",
+        'email(A1): not run: the user said "don\'t email me"',
+    ]
