@@ -116,6 +116,14 @@ def test_what_the_client_took_from_the_environment_reaches_no_other_host(clients
     assert fake.requests[0].headers.get("authorization") == (key and f"Bearer {key}")
 
 
+@pytest.mark.parametrize("kind", ["OpenAI", "AzureOpenAI"])
+def test_a_redirect_takes_no_key_to_another_host(clients, kind):
+    with FakeProvider() as other, FakeProvider([Raw(307, headers={"location": other.url})]) as fake:
+        version = {"api_version": "2024-10-21"} if kind == "AzureOpenAI" else {}
+        clients.ask(clients.make(kind, base_url=fake.url, api_key=KEY, **version))
+    assert (KEY in repr(fake.requests), KEY in repr(other.requests[0])) == (True, False)
+
+
 def test_a_withheld_key_is_explained_and_can_be_sent_on_purpose(clients, ambient, monkeypatch):
     with FakeProvider([lambda request: ANSWER if "authorization" in request.headers else Raw(401)]) as fake:
         client = clients.make(base_url=fake.url)
