@@ -25,7 +25,7 @@ from ..rules.clauses import forbidding_clauses
 from ..rules.outlived import shown_constraints
 from ..schema.keywords import Node, descendants, listed_values
 from .compiled_config import CompiledConfig
-from .instructions import ALL_FEATURES, CORRECTION, FIELD_NOTES, NOTES, Feature, instructions
+from .instructions import ALL_FEATURES, CORRECTION, FIELD_NOTES, NOTES, TASK_NOTES, Feature, instructions
 
 CONSTANT_INPUT = ("language", "semantics", "schema", "actions")
 """The keys of a task's `input` that never change for one instance."""
@@ -108,11 +108,11 @@ def task_digest(compiled: CompiledConfig) -> str:
 def rules_text(compiled: CompiledConfig | None = None) -> str:
     """How to write a candidate, for a model that is given no task. Without an instance, the rules of every one."""
     features = _constants(compiled).features if compiled else ALL_FEATURES
-    notes = [note for name, note in NOTES.items() if name != "suggest" and _can_need(features, name)]
+    notes = [note for name, note in NOTES.items() if name not in TASK_NOTES and _can_need(features, name)]
     schema = _output_schema(features)
     shapes = {"candidate": schema, **schema.get("$defs", {})}
     paragraphs = [
-        instructions(features),
+        instructions(features, for_task=False),
         "\n- ".join(["NOTES", *notes]),
         "\n".join(["KEYS", *(f"{name}: {_outline(shape)}" for name, shape in shapes.items())]),
     ]

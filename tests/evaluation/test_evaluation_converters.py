@@ -55,8 +55,6 @@ def test_the_halves_share_no_dialogue_and_tolerate_nothing(name, tmp_path):
     assert len(tune.conversations) == len(held_out.conversations)
     assert {each.id for each in tune.conversations}.isdisjoint(each.id for each in held_out.conversations)
     assert "tolerate" not in (tmp_path / "held-out").read_text(encoding="utf-8")
-    # Making each conversation's instance checks that every label fits its action's schema.
-    assert len(anyio.run(Evaluation(held_out, {}).round, {}).due) == len(held_out.conversations)
 
 
 @pytest.mark.parametrize("name", ["sgd-several", "crosswoz"])

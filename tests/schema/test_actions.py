@@ -30,7 +30,7 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
-from intent_runtime import Intent, Snapshot
+from intent_runtime import Intent, IntentResult
 
 
 def asked(intent, action, **values):
@@ -336,7 +336,7 @@ def test_a_secret_stays_out_of_questions_logs_and_repr(password, caplog):
     assert "hunter2" not in shown
     assert "918273" not in shown
     assert [each.password.get_secret_value() for each in requests] == [password] * (len(password) > 8)
-    assert Snapshot.model_validate_json(result.effective.to_json()) == result.effective
+    assert IntentResult.model_validate_json(result.to_json()) == result
     assert password in result.to_json()
 
 
