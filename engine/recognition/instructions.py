@@ -68,8 +68,8 @@ Yes, that one (state: goal i-1; assistant: We have a table at Luigi's)
 
 NOTES = {
     "forbidding": """\
-Quote each forbidding clause (don't, never, 别, 不要), with its negation, in a constraint, decision (confirm a repeated \
-rule), value or issue; if it is no rule, in `notRules`.""",
+Quote each forbidding clause (don't, never, 别, 不要), with its negation, in a constraint, decision (confirm a \
+repeated rule), value or issue; if it is no rule, in `notRules`.""",
     "constraints": """\
 Only the user's permission withdraws a prohibition, or rewords its `text` if partial: quote it, also if for one \
 time.""",
@@ -78,7 +78,7 @@ For "if X, drop it", add a precondition "Drop it if X" and name it in the decisi
     "values": """\
 Correct a value under its goal, not in facts. A new goal takes over what the user points at or plainly still means \
 (there, that one, the same party), but no date that could differ: quote the earlier words, or give `from` (a goal's \
-id) and quote the message.""",
+id, for the same field) and quote the message. Whenever a value quotes earlier words, its goal quotes the message.""",
     "offers": """\
 What the assistant offers is a value once the user takes it (yes, sounds good, book it, or okay and on to the next \
 thing), not while asking about it or for another. Then give the fields that pick out the offer, and what it changed \

@@ -16,7 +16,6 @@ from ..contract.errors import IntentError
 from ..contract.plain import NotPlainError, plain_copy
 from ..contract.pointers import pointer
 from ..contract.wire import JsonObject
-from .classes import Classes, classes_of, samples_for
 from .describe import describe
 from .dialect import invalid, raise_together, read_source, unsupported
 from .inline import inline
@@ -24,6 +23,7 @@ from .keywords import Node, Schema, listed_values
 from .models import ClassValidator, Failure, Model
 from .openapi import with_components
 from .rules import Rule, RuleReader, declared_fields
+from .samples import Classes, classes_of, samples_for
 from .secrets import holds_secret, masked
 from .subschemas import applying, applying_to_fields, inside, member_schemas, takes_lists, unconditional
 from .validator import Spend, UncheckableError, Validator, uncounted
