@@ -1,11 +1,17 @@
 """Where a text may be cut. Folding drops white space, so every edge is judged in the source's own characters."""
 
 import unicodedata
+from functools import lru_cache
 from itertools import takewhile
 
 INVISIBLE = "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufe0e\ufe0f\ufeff"
 """Soft hyphens, zero-width spaces, direction marks and emoji styles. They separate nothing that a reader sees."""
 
+# Korean has spaces, but writes a particle on to its noun, so a quote may well end inside one of its words.
+_UNSPACED = (
+    *("CJK", "IDEOGRAPHIC", "BOPOMOFO", "HIRAGANA", "KATAKANA", "HALFWIDTH", "HANGUL"),
+    *("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"),
+)
 _JOINER = "\u200d"
 # No real character has this many marks, nor a real message this many flags in a row.
 _REACH = 32
@@ -46,10 +52,17 @@ def neighbours(text: str, at: int) -> tuple[str, str]:
 
 
 def is_cased(character: str) -> bool:
-    """Whether it is a letter of a script that puts spaces between its words, as Chinese does not."""
     return character.isalpha() and (character.islower() or character.istitle())
+
+
+@lru_cache(maxsize=1 << 12)
+def is_spaced(character: str) -> bool:
+    """Whether it is a letter or mark of a script in which a space or punctuation ends each word."""
+    if not character or unicodedata.category(character)[0] not in "LM":
+        return False
+    return not unicodedata.name(character, "").startswith(_UNSPACED)
 
 
 def cuts_word(text: str, at: int) -> bool:
     before, after = neighbours(text, at)
-    return is_cased(before) and is_cased(after)
+    return is_spaced(before) and is_spaced(after)

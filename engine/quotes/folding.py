@@ -15,6 +15,16 @@ from .edges import INVISIBLE, cuts_character
 
 _QUOTATION_MARK = re.compile("['‘’‚‛“”„‟‹›«»「」『』〝〞〟ʼ]")
 _IGNORED = re.compile(rf"[\s{INVISIBLE}]+")
+# Not NFKC, which would turn 10² into 102 and 1½ into 11⁄2. A wide comma stays, since it may separate a list.
+_NARROW = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F) if chr(code) != "，"} | str.maketrans(
+    "\u3000\t￥￡﹣‐‑⁄’“”", '  ¥£---/\'""'
+)
+_SIMPLER = str.maketrans(
+    "〇壹壱贰貳弐叁參肆伍陆陸柒捌玖拾佰仟萬億兩點個塊負時間鐘後週禮號這過對錯說寫為雙幣İ",
+    "零一一二二二三三四五六六七八九十百千万亿两点个块负时间钟后周礼号这过对错说写为双币i",
+)
+"""Bankers', traditional and Japanese forms of the characters that the readers know."""
+_FOREIGN_DIGIT = re.compile(r"(?![0-9])\d")
 
 
 def _decomposed(text: str) -> str:
@@ -31,7 +41,8 @@ def _bare(text: str) -> str:
 def fold(text: str) -> str:
     if text.isascii():
         return text.translate(_ASCII)
-    return _bare(_decomposed(text).casefold())
+    # Turkish pairs İ with i and I with ı. All four fold alike, so that a quote is found in any language.
+    return _bare(_decomposed(text.replace("İ", "i")).casefold().replace("ı", "i"))
 
 
 def differ_in_case(left: str, right: str) -> bool:
@@ -46,6 +57,25 @@ def _folded_length(character: str) -> int:
 
 
 _ASCII = {code: _bare(chr(code).lower()) or None for code in range(128)}
+
+
+def plain_form(text: str) -> str:
+    """A word or phrase in the form that the value readers look it up in."""
+    if text.isascii():
+        return text.lower()
+    return lowered(narrowed(" ".join(unicodedata.normalize("NFC", text).split())))
+
+
+def narrowed(text: str) -> str:
+    """As long as `text`, with narrow characters and ASCII digits."""
+    # Between wide digits, a wide comma is only as wide as they are.
+    text = re.sub("(?<=[０-９])，(?=[０-９])", ",", text).translate(_NARROW)
+    return _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text)
+
+
+def lowered(text: str) -> str:
+    """As long as `text`, in lower case and with one form of each Chinese character that the readers know."""
+    return text.translate(_SIMPLER).lower()
 
 
 class Offsets:

@@ -7,6 +7,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
@@ -91,18 +92,32 @@ class Material:
     def __init__(self, request: Request, *, answering: bool, language: str = "en", heard: Sequence[str] = ()) -> None:
         self.request = request
         self.language = language
+        self.now = datetime.fromisoformat(request.reference_time) if request.reference_time else None
         self.budget = Budget()
+        self.cuts: object = None
+        """Where the value readers keep the lines that they have cut."""
         self._answering, self._heard = answering, heard
         self._folded: dict[_Root, _Folded] = {}
+        self._places: dict[str, list[tuple[int, int]]] = {}
         self._cited: dict[str, Citation] = {}
 
     def occurrences(self, quote: str) -> Iterator[Occurrence]:
         """Every occurrence, in the material's order."""
         if needle := fold(quote):
             for root in _ROOTS:
-                if root not in self._folded:
-                    self._folded[root] = _Folded(root, self._passages(root))
-                yield from self._folded[root].find(needle, self.budget)
+                yield from self._find(root, needle)
+
+    def places(self, quote: str) -> list[tuple[int, int]]:
+        """Where the quote stands in the message as whole words. The context and the state are not searched."""
+        if quote not in self._places:
+            found = self._find("input", needle) if (needle := fold(quote)) else ()
+            self._places[quote] = [(each.start, each.end) for each in found if not each.inside_word]
+        return self._places[quote]
+
+    def _find(self, root: _Root, needle: str) -> Iterator[Occurrence]:
+        if root not in self._folded:
+            self._folded[root] = _Folded(root, self._passages(root))
+        return self._folded[root].find(needle, self.budget)
 
     def cite(self, quote: str, path: str, violations: Violations) -> Citation | None:
         """The first occurrence that is made of whole words. Without one, `SOURCE_INVALID` is added at `path`."""

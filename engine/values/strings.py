@@ -1,95 +1,157 @@
-"""Whether a quote contains a string, whole. A piece of a word or of a number is another value than the one meant."""
+"""Whether a quote spells a string, whole. A piece of a word, token or amount is another value than the one meant."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import accumulate
 
-from ..quotes.budget import Budget
-from ..quotes.edges import INVISIBLE, is_cased, neighbours
-from ..quotes.folding import Offsets, fold
+from ..quotes.edges import is_spaced, neighbours
+from ..quotes.folding import Offsets, differ_in_case, fold
+from .cut import Cuts, Excerpt
+from .word_edges import HAN, cuts_japanese, cuts_kana_or_hangul
 
-# Searched for in the text around a cut, which "|" marks.
-_INSIDE_NUMBER = (
-    r"\d\|\.\d|\d\.\|\d|\d\|[¼-¾⅐-⅞]"
-    # A comma may separate ids, but not in 1,200 or 250,000.
-    r"|(?<![\d,])\d\d?(?:,\d{3})*(?:\|,|,\|)\d{3}(?!\d)|\d(?:\|,|,\|)000(?!\d)"
-    r"|(?<![周期拜])[二三四五六七八九]\|十|十\|[一二三四五六七八九]"
-)
 _ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
-_MIN_GROUPED_DIGITS = 6
-"""People write a phone number or a code in groups. Fewer digits with a space between them are two numbers."""
+_BETWEEN_GROUPS = re.compile(r"[ ().-]")
+_UNSPACED_OR_PAUSE = re.compile(r"[\u3000-\u9fff\uac00-\ud7af,;]")
+# Folding lowers these, but 10² is not 102.
+_RAISED = re.compile("[²³¹⁰-₉]")
+_LAYOUT = re.compile(r"\s*[\n\r]\s*")
 
 
 class Quoted:
     """The quoted part of a text."""
 
-    def __init__(self, text: str, start: int, end: int, budget: Budget) -> None:
-        self._text, self._start, self._budget = text, start, budget
+    def __init__(self, text: str, start: int, end: int, cuts: Cuts) -> None:
+        self._text, self._start, self._end, self._cuts = text, start, end, cuts
         self._words = text[start:end]
 
     @cached_property
-    def _folded(self) -> tuple[str, Offsets]:
-        self._budget.spend(len(self._words) / 128)
-        return fold(self._words), Offsets(self._words)
+    def excerpts(self) -> list[Excerpt]:
+        return self._cuts.excerpts(self._text, self._start, self._end)
 
-    def spellings(self, value: str) -> Iterator[str]:
-        """The source's characters, at each place where they are `value`, whole."""
+    @cached_property
+    def folded(self) -> str:
+        self._cuts.budget.spend(len(self._words) / 128)
+        return fold(self._words)
+
+    @cached_property
+    def _offsets(self) -> Offsets:
+        return Offsets(self._words)
+
+    def spelling(self, value: str) -> str | None:
+        """What to store for `value`: itself, or the user's own letter case and line ends. None if it is not there."""
+        first = None
+        for start, end in self.places(value):
+            written = self._text[start:end]
+            keeps_layout = _LAYOUT.findall(written) == _LAYOUT.findall(value.strip())
+            if keeps_layout and not differ_in_case(written, value) and (value == value.strip() or value in self._text):
+                return value
+            first = first or written
+        return first
+
+    def places(self, value: str, *, standing: bool = True) -> Iterator[tuple[int, int]]:
+        """Each place in the text where the quote has `value`, whole; unless told otherwise, not if it is taken back."""
         for start, end in self._spans(value):
-            written = self._words[start:end]
-            if _is_whole(self._text, self._start + start, self._start + end) and (
-                written == value or self._same_words(written, value)
-            ):
-                yield written
+            start, end = self._start + start, self._start + end
+            written = self._text[start:end]
+            if written != value:
+                self._cuts.budget.spend(len(written) / 8)
+                if not (_same_spacing(written, value) and _same_dots(written, value, self._cuts.language.code)):
+                    continue
+            # Most occurrences of a short value are inside a longer word or number, and need no reading.
+            if _cuts_word(self._text, start) or _cuts_word(self._text, end):
+                continue
+            first, last = (
+                self._cuts.excerpts(self._text, start, start + 1),
+                self._cuts.excerpts(self._text, end - 1, end),
+            )
+            if not first or not last or _is_inside(first[0], first[0].start, is_end=False):
+                continue
+            tail = last[0]._replace(start=first[0].start if first[0].cut is last[0].cut else 0)
+            if not _is_inside(tail, tail.end, is_end=True) and (not standing or tail.stands((tail.start, tail.end))):
+                yield start, end
+
+    def joins(self, value: str, *, has_form: bool) -> bool:
+        """Whether `value` is a whole run of what is dictated or grouped. `has_form`: the schema prescribes its groups."""
+        plain = value.lower()
+        bare = _BETWEEN_GROUPS.sub("", plain.removeprefix("tel:"))
+        is_regrouped = re.fullmatch(r"\+?\d{7,}", bare) and not re.fullmatch(r"\d+\.\d+", plain)
+        for excerpt in self.excerpts:
+            line, spans = excerpt.line, [(run.start, run.end, run.joined) for run in excerpt.cut.runs]
+            excerpt.budget.spend(len(spans) / 64)
+            if has_form:
+                # A telephone number or a UUID may also be typed with no groups at all.
+                unbroken = re.compile(r"(?<![\w+./-])(?:\+?\d{7,15}|[\da-f]{32})(?![\w/-]|\.\d)", re.ASCII)
+                spans += [(*found.span(), found[0]) for found in unbroken.finditer(line.plain)]
+            for start, end, joined in spans:
+                is_same = joined == plain or (joined == bare and (is_regrouped or has_form))
+                # The quote may leave out a plus or a bracket, but no digit.
+                start += len(re.findall(r"^\W*", line.plain[start : start + 3])[0])
+                if is_same and excerpt.start <= start and end <= excerpt.end and excerpt.stands((start, end)):
+                    return True
+        return False
 
     def _spans(self, value: str) -> Iterator[tuple[int, int]]:
         if value == self._words:
             yield 0, len(value)
-            return
-        needle, (folded, offsets) = fold(value), self._folded
-        for found in self._budget.search(needle, folded):
-            if span := offsets.span(found, found + len(needle)):
-                yield span
-
-    def _same_words(self, written: str, value: str) -> bool:
-        self._budget.spend(len(written) / 8)
-        return _words(written) == _words(value)
+        elif needle := fold(value):
+            for found in self._cuts.budget.search(needle, self.folded):
+                if span := self._offsets.span(found, found + len(needle)):
+                    yield span
 
 
-def _is_whole(text: str, start: int, end: int) -> bool:
-    # The 8th may be given as "8", but never as "th".
-    return not (_cuts(text, start) or _cuts(text, end) or _ORDINAL_ENDING.match(text, start))
-
-
-def _cuts(text: str, at: int) -> bool:
+def _cuts_word(text: str, at: int) -> bool:
     before, after = neighbours(text, at)
-    if (before.isdigit() and after.isdigit()) or (is_cased(before) and is_cased(after)):
-        return True
-    if not (before.isnumeric() or after.isnumeric()):
+    return (before.isdigit() and after.isdigit()) or (is_spaced(before) and is_spaced(after))
+
+
+def _is_inside(excerpt: Excerpt, at: int, *, is_end: bool) -> bool:
+    """Whether a string that starts or ends at `at` would take a piece of something."""
+    line = excerpt.line
+    text = line.cased
+    if not 0 < at < len(text):
         return False
-    left, right = text[max(at - 16, 0) : at], text[at : at + 5]
-    around = f"{left.replace('|', ' ')}|{right.replace('|', ' ')}".replace("．", ".")
-    return re.search(_INSIDE_NUMBER, around) is not None
+    # The 8th may be given as "8", and @kim as "kim".
+    if (is_end and _ORDINAL_ENDING.match(line.plain, at)) or (
+        not is_end and text[at - 1] == "@" and _is_handle(text, at)
+    ):
+        return False
+    if excerpt.cut.inside[at] or cuts_kana_or_hangul(text, at, is_end=is_end):
+        return True
+    around = f"{text[max(at - 2, 0) : at]}|{text[at : at + 2]}"
+    # A file's name or an address in Chinese, and O'Brien.
+    if re.search(r"[\u3040-\u9fff](?:\|[._@][A-Za-z]|[._@]\|[A-Za-z])|^O'\|[A-Z]|@\||[A-Za-z\d]\|_\w", around):
+        return True
+    if not (HAN.match(text, at - 1) and HAN.match(text, at)):
+        return False
+    return cuts_japanese(text, at, is_end=is_end) if line.is_japanese else at not in line.chinese_edges
 
 
-def _words(text: str) -> list[str]:
-    """The runs of cased letters and of digits, which folding runs together: `no table` is not `notable`."""
-    bases = "".join(each for each in text if each not in INVISIBLE and not unicodedata.combining(each))
-    grouped = re.sub(r"\d+(?:\s\d+)+", _joined_if_long, bases)
-    runs = ((kind, "".join(run)) for kind, run in groupby(grouped, _kind))
-    return ["".join(each for each in fold(run) if each.isalnum()) for kind, run in runs if kind]
+def _is_handle(text: str, at: int) -> bool:
+    return not text[max(at - 2, 0) : at - 1].isalnum() and re.compile(r"\w++(?![./@-]\w)").match(text, at) is not None
 
 
-def _joined_if_long(groups: re.Match[str]) -> str:
-    digits = "".join(groups[0].split())
-    return digits if len(digits) >= _MIN_GROUPED_DIGITS else groups[0]
+def _gaps(text: str) -> set[int]:
+    """The places in `fold(text)` where `text` has white space."""
+    return set(accumulate(len(fold(word)) for word in text.split()))
 
 
-def _kind(character: str) -> str | None:
-    if character.isdecimal():
-        return "digit"
-    # Kept apart from digits, so that 10² is not 102.
-    if character.isdigit():
-        return "raised digit"
-    return "letter" if is_cased(character) else None
+def _same_spacing(written: str, value: str) -> bool:
+    """No space is put into a token or taken from between two: `./build` is not `. /build`, nor `no table` `notable`."""
+    if _RAISED.findall(written) != _RAISED.findall(value):
+        return False
+    folded, had, has = fold(written), _gaps(written), _gaps(value)
+    for at in had ^ has:
+        pair = folded[max(at - 1, 0) : at + 1]
+        joins_unit = at in had and pair[0].isdecimal() and pair[-1].isalpha()
+        is_numeric = re.search(r"\d,\d", folded[max(at - 2, 0) : at + 2]) is not None
+        if not joins_unit and (is_numeric or not _UNSPACED_OR_PAUSE.search(pair)):
+            return False
+    return True
+
+
+def _same_dots(written: str, value: str, language: str) -> bool:
+    """Folding takes i, I, İ and ı for one letter. Turkish has two, i İ and ı I, and no language takes i for ı."""
+    dotless = "ıI" if language in ("tr", "az") else "ı"
+    pairs = zip(re.findall("[iIİı]", written), re.findall("[iIİı]", value), strict=False)
+    return all((left in dotless) == (right in dotless) or {left, right} == {"ı", "I"} for left, right in pairs)

@@ -1,6 +1,7 @@
 """The units that `x-unit` may name, with their exact sizes. The words for them in each language come from CLDR."""
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 Dimension = Literal["duration", "months", "length", "mass"]
@@ -37,3 +38,20 @@ def unit_named(name: str) -> Unit | None:
     """The unit for an `x-unit`: its name in the singular or plural, in either spelling, or its symbol."""
     name = SYMBOLS.get(name, name).replace("metre", "meter").replace("feet", "foot").replace("inches", "inch")
     return UNITS.get(name) or UNITS.get(name.removesuffix("s"))
+
+
+@lru_cache(maxsize=256)
+def units_in(sense: str) -> tuple[Unit, ...]:
+    """The units that a language's table gives as a word's sense, such as `minute meter` or `500 gram`."""
+    names = sense.split()
+    count = int(names.pop(0)) if sense[:1].isdecimal() else 1
+    return tuple(Unit(UNITS[name].dimension, UNITS[name].size * count) for name in names)
+
+
+def converts_to(quantity: Fraction, value: Fraction) -> bool:
+    """Whether `value` is `quantity`. One that takes over five digits to write may be rounded to three or more."""
+    if value == quantity:
+        return True
+    if not 1e-300 < abs(quantity) < 1e300 or Fraction(f"{float(quantity):.5g}") == quantity:
+        return False
+    return any(value == Fraction(f"{float(quantity):.{digits}g}") for digits in range(3, 18))

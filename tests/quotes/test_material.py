@@ -133,7 +133,7 @@ AWKWARD = st.text("aAsSßﬁfi１1²½ \u3000eéÊ\u0301\u0323ｶﾞガ각가Σ�
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(AWKWARD)
 def test_folding_agrees_with_unicode_normalisation(text):
-    assert fold(text) == fold(unicodedata.normalize("NFKC", text)) == fold(text.casefold())
+    assert fold(text) == fold(unicodedata.normalize("NFKC", text)) == fold(text.replace("İ", "i").casefold())
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)

@@ -1,0 +1,362 @@
+"""The amounts of a line: each number whole, with its sign, scale, fraction and minor units.
+
+The line is read once, from left to right, and the longest reading wins. So a piece of a number is never a number: `150`
+does not spell 15, nor `5 lakh` 5, nor `7 dollars 25 cents` 7. Digits inside a code or a time are no amount at all.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from fractions import Fraction
+
+import regex
+
+from ..quotes.edges import is_spaced
+from .digits import currency_after, currency_before, read_digits
+from .han_numerals import FIRST_CHARACTER, UNITS, HanReader
+from .languages import numbers_in
+from .lines import LETTER, Amount, Line
+from .number_words import and_part, below_scale, continued, read_words, share_of
+from .units import Unit, units_in
+
+_START = regex.compile(
+    rf"(?P<digits>\d|(?<![\w.])\.\d)|(?P<han>{FIRST_CHARACTER})|(?P<sign>[¼-¾⅐-⅞①-⒛Ⅰ-Ⅻⅰ-ⅻ❶-❿])"
+    rf"|(?P<word>{LETTER}+)|[没不无ひふみよいむなやこゼ]",
+    regex.V1,
+)
+_POWER = re.compile(r"[⁰¹²³⁴-⁹⁻]+|\^-?\d+")
+_OVER = re.compile(r"/([1-9]\d{0,3})(?![\d/]|\.\d)")
+_TYPED_UNIT = re.compile(r"([kw])(\d)(?![a-z\d])")
+_LETTER_SCALES = {"m": 10**6, "mm": 10**6, "b": 10**9, "t": 10**12, "l": 10**5, "w": 10**4}
+_NUMBER = r"(?:0|[1-9]\d*+)(?:[.,]\d++)?"
+# What may share a token with an amount: a sign, a label, a unit, the other end of a range or the other sides of a size.
+_LEFT = re.compile(rf"(?:~?[-.]?(?:{_NUMBER}[^\W\d]{{0,6}}[-x*]){{0,2}}|(?:no|nr|qty|ca|max|min|approx)\.?|x|\.-)")
+_RIGHT = re.compile(
+    rf"((?=x\d)|[^\W\d_]*+[²³]?|:00(?:[ap]m)?)(?:-{_NUMBER}[^\W\d_]*+|(?:[x*]{_NUMBER}){{1,2}}[^\W\d_]*+)?(?:[-/][^\W\d_]++)*+[+/]?"
+)
+_DEGREES = re.compile(" ?°[cf]?")
+_UPPER_CASE_UNITS = re.compile("[KMGT]?(?:B|W|WH|V|HZ|G|M|L)|K|X|[AP]M|TH|ST|ND|RD|PCS|LBS?|OZ|CM|MM|ML|FT|MINS?")
+
+
+def read_amounts(line: Line) -> list[Amount]:
+    """In the order of their starts."""
+    return _Reader(line).read()
+
+
+def units_of(line: Line, amount: Amount) -> tuple[tuple[Unit, ...], int]:
+    """The units that an amount may be in (`5m` has two), and where their word ends."""
+    if amount.unit:
+        return (amount.unit,), amount.end
+    text, language, at = line.plain, line.language, amount.end
+    if half := re.search("([^\\d零一二三四五六七八九十百两个]{1,2})半$", text[amount.start : at]):
+        return units_in(language["unit"].senses.get(half[1], "")), at
+    if amount.kind in ("share", "loose") and (of := language["of"].after(text, at)):
+        at = of.end
+    at += text.startswith(("个", "\u00a0", "\u202f"), at)
+    found = language["unit"].after(text, at)
+    # The "in" of "5 in the morning" is no inch.
+    if found is None or (text[found.start : found.end] == "in" and found.start > at and line.word(found.end)[0]):
+        return (), amount.end
+    return units_in(found.sense), found.end
+
+
+class _Reader:
+    def __init__(self, line: Line) -> None:
+        self._line, self._text, self._language = line, line.plain, line.language
+        self._han = HanReader(line)
+        self._numbers: dict[int, list[Amount]] = {}
+
+    def read(self) -> list[Amount]:
+        amounts: list[Amount] = []
+        at = 0
+        while found := _START.search(self._han.text, at):
+            readings = [each for number in self._number(found.start()) for each in self._joined(number)]
+            at = max((each.end for each in readings), default=found.end())
+            at = max(self._below_zero(at) or at, found.start() + 1) if readings else at
+            for reading in readings:
+                if reading.value is not None and not self._is_in_code(reading):
+                    amounts += self._signed(reading, list(self._meanings(reading, reading.value)), amounts)
+        return sorted(amounts, key=lambda each: each.start)
+
+    def _number(self, at: int) -> list[Amount]:
+        """The readings of the number at `at`, before its sign and minor units. Looking ahead reads nothing twice."""
+        if at not in self._numbers:
+            found = _START.match(self._han.text, at)
+            self._numbers[at] = self._read_number(at, found.lastgroup) if found else []
+        return self._numbers[at]
+
+    def _read_number(self, at: int, kind: str | None) -> list[Amount]:
+        line = self._line
+        if kind == "digits":
+            return [each for digits in read_digits(line, at) for each in self._after_digits(digits)]
+        if kind == "han":
+            return self._han.read(at)
+        if kind == "sign":
+            value = unicodedata.numeric(self._text[at])
+            share = Amount(at, at + 1, share_of(self._text[at]), "share") if value < 1 else None
+            return continued(line, share) if share else [Amount(at, at + 1, Fraction(int(value)))]
+        if kind != "word" and (found := self._language["loose"].at(self._text, at)):
+            return [Amount(at, found.end, Fraction(found.sense), "loose")]
+        return (read_words(line, at) if kind == "word" else []) or self._none(at)
+
+    def _none(self, at: int) -> list[Amount]:
+        """ "No kids" is 0, but "no, two" and "no thanks" are not."""
+        language, text = self._language, self._text
+        found = language["none"].at(text, at)
+        if found is None or language["not_a_noun"].after(text, found.end):
+            return []
+        noun = found.end + text.startswith(" ", found.end)
+        if not text[noun : noun + 1].isalpha() or below_scale(self._line, noun):
+            return []
+        return [Amount(at, found.end, Fraction(0), "loose")]
+
+    def _after_digits(self, head: Amount) -> list[Amount]:
+        text, (start, end, value) = self._text, head[:3]
+        power = _POWER.match(text, end)
+        if power or value is None:
+            return [Amount(start, power.end() if power else end, None)]
+        if not self._han.text[end : end + 2].isascii() and (readings := self._han.continued(head)):
+            return readings
+        if found := _TYPED_UNIT.match(text, end):
+            # 1w5 is how 1万5 is typed.
+            size = 1000 if found[1] == "k" else 10**4
+            return [Amount(start, found.end(), (value + Fraction(found[2]) / 10) * size)]
+        if (found := _OVER.match(text, end)) and text[start - 1 : start] != "/":
+            return continued(self._line, Amount(start, found.end(), value / int(found[1]), "share"))
+        if end - start == 2 and text.endswith("'", 0, start) and not text[start - 2 : start - 1].isalnum():
+            if not text.startswith("'", end):
+                return [Amount(start, end, value + century) for century in (1900, 2000)]
+        return self._with_letter(head, value) or continued(self._line, head)
+
+    def _with_letter(self, head: Amount, value: Fraction) -> list[Amount]:
+        """M, B and their like are scales beside a currency. Elsewhere they are also metres, seats and watts."""
+        line = self._line
+        letter, end = line.word(head.end)
+        if letter not in _LETTER_SCALES or self._text.startswith(("²", "³", "2", "3", "/s", "'", "-"), end):
+            return []
+        scaled = Amount(head.start, end, value * _LETTER_SCALES[letter])
+        is_joined, is_upper = end - len(letter) == head.end, line.cased[end - 1].isupper()
+        is_money = currency_before(line, head.start) is not None or currency_after(line, end) is not None
+        if (is_money and (is_joined or is_upper or letter in ("m", "mm"))) or (letter == "mm" and is_upper):
+            return [scaled]
+        return [scaled, head] if letter in ("m", "b", "w") and (is_joined or is_upper) else []
+
+    def _joined(self, head: Amount) -> list[Amount]:
+        """`head` with the minor units that follow it."""
+        if head.value is None or self._is_loose_word(head) or head.end >= len(self._text):
+            return [head]
+        return self._money(head, head.value) or self._measure(head, head.value) or [head]
+
+    def _money(self, head: Amount, value: Fraction) -> list[Amount]:
+        line, text, language = self._line, self._text, self._language
+        if (end := self._cents_end(head)) is not None:
+            return [Amount(head.start, head.end, value / 100), head._replace(kind="cents"), Amount(head.end, end, None)]
+        main_end = currency_after(line, head.end)
+        if value.denominator != 1 or (main_end is None and currency_before(line, head.start) is None):
+            return []
+        at = head.end if main_end is None else main_end
+        joint = language["with"].after(text, at) or language["and"].after(text, at)
+        at = joint.end if joint else at + text.startswith(", ", at)
+        minor = self._next(at)
+        if minor is None or minor.value is None or minor.value >= 100 or minor.value.denominator != 1:
+            return []
+        joined = [Amount(head.start, minor.end, value + minor.value / 100)]
+        if self._cents_end(minor) is not None:
+            return joined
+        # With no word for cents, only two digits directly after the currency are cents: 14€90, 32 euros con 75.
+        is_direct = at == main_end or bool(joint and text[joint.start : joint.end] in language["with"])
+        if main_end is None or not is_direct or (minor.value < 10 and text[minor.start] != "0"):
+            return []
+        is_another = currency_after(line, minor.end) or language["between"].before(text, head.start)
+        is_counted = any(language[role].after(text, minor.end) for role in ("times", "percent", "unit"))
+        return (
+            [] if is_another or is_counted or re.match(r"[:/.,]\d|[a-z]", text[minor.end : minor.end + 2]) else joined
+        )
+
+    def _cents_end(self, amount: Amount) -> int | None:
+        if found := self._language["cent"].after(self._text, amount.end):
+            return found.end
+        letter, end = self._line.word(amount.end)
+        is_pence = letter in ("p", "c") and self._line.cased[amount.end].islower() and (amount.value or 0) < 100
+        return end if is_pence else None
+
+    def _next(self, at: int) -> Amount | None:
+        """The number that starts at `at` or after a space there. As minor units, 05 is 5."""
+        at += self._text.startswith(" ", at)
+        if found := re.match(r"0\d(?!\d)", self._text[at : at + 3]):
+            return Amount(at, at + 2, Fraction(int(found[0])))
+        readings = self._number(at)
+        return readings[0] if readings and not self._is_loose_word(readings[0]) else None
+
+    def _is_loose_word(self, amount: Amount) -> bool:
+        """ "First" and "both" are never part of a longer amount, but 一 may be."""
+        return amount.kind == "loose" and self._text[amount.start] not in "一半"
+
+    def _measure(self, head: Amount, value: Fraction) -> list[Amount]:
+        """`1 hour 30 minutes`, `5 ft 10` and `two hours and a half` are each one amount, in their first unit."""
+        line = self._line
+        if not self._has_second_number(head):
+            return []
+        units, at = units_of(line, head)
+        if not units:
+            return []
+        main = smallest = units[-1]
+        if part := and_part(line, at):
+            return [Amount(head.start, part.end, value + part.value, unit=main)]
+        end = None
+        while True:
+            joint = self._language["and"].after(self._text, at)
+            minor = self._next(joint.end if joint else at + self._text.startswith("零", at))
+            if minor is None or minor.value is None:
+                break
+            units, after = units_of(line, minor)
+            unit = next((each for each in units if each.dimension == main.dimension), None)
+            if not units and not joint and minor.kind == "number":
+                unit = self._unsaid_unit(smallest, minor, is_joined=minor.start == at)
+            if unit is None or not 0 <= minor.value * unit.size < smallest.size or unit.size >= smallest.size:
+                break
+            value, smallest, at, end = value + minor.value * unit.size / main.size, unit, after, minor.end
+        return [] if end is None else [Amount(head.start, end, value, unit=main)]
+
+    def _has_second_number(self, head: Amount) -> bool:
+        """Whether one may follow after a unit. Only then are the names of units loaded."""
+        ahead = self._text[head.end : head.end + 24]
+        found = re.match(
+            r"[ -]?(?:[^\W\d]+?\.?|['\"]) ?(?=\d|[¼-¾零一二三四五六七八九十两半])|[ -]?[^\W\d]+ (?=\w)", ahead
+        )
+        if found is None:
+            return False
+        at = head.end + found.end()
+        return bool(self._language["and"].at(self._text, at) or self._number(at))
+
+    def _unsaid_unit(self, main: Unit, minor: Amount, *, is_joined: bool) -> Unit | None:
+        """The minutes of `1h30`, the inches of `5 foot 10` and the centimetres of `1m80`."""
+        following = self._text[minor.end : minor.end + 2]
+        if re.match(r"[^\W\d]|[:/.,]\d" if is_joined else r" ?[^\W\d]|[:/.,]\d", following):
+            return None
+        for larger, smaller in (("hour", "minute"), ("minute", "second"), ("foot", "inch"), ("meter", "centimeter")):
+            if (main,) == units_in(larger):
+                return units_in(smaller)[0]
+        return None
+
+    def _is_in_code(self, amount: Amount) -> bool:
+        """Whether the amount is a piece of an identifier, a date or a time."""
+        line, text = self._line, self._text
+        first, last = line.token_at(amount.start), line.token_at(amount.end - 1)
+        left = text[first[0] : amount.start] if first and amount.start - first[0] < 64 else "?" if first else ""
+        right = text[amount.end : last[1]] if last and last[1] - amount.end < 64 else "?" if last else ""
+        if left and (currency := currency_before(line, amount.start)) is not None and first:
+            left = text[first[0] : currency]
+        if not text[amount.start].isdecimal() and re.fullmatch(r"(?:[^\W\d_]+-)*", left):
+            left = ""
+        if not left and not right:
+            return False
+        found = _RIGHT.fullmatch(right)
+        if found is None or not _LEFT.fullmatch(left):
+            return True
+        # Three numbers between dashes are a date or a telephone number.
+        if len(re.findall(r"\d[^\W\d]*-", left)) + bool(re.search(r"-\d", right)) > 1:
+            return True
+        return not self._is_unit(line.cased[amount.end : amount.end + len(found[1])])
+
+    def _is_unit(self, suffix: str) -> bool:
+        """The `kg` of `5kg`, but not the `B` of seat `12B` or the `fa` of `12fa`."""
+        if not suffix.isalpha() or suffix.lower() in self._language["currency"]:
+            return True
+        if suffix.isascii() and suffix.isupper():
+            return suffix != "B" and _UPPER_CASE_UNITS.fullmatch(suffix) is not None
+        return suffix in ("d", "c", "e") or not re.fullmatch("[a-f]+", suffix)
+
+    def _meanings(self, amount: Amount, value: Fraction) -> Iterator[Amount]:
+        """What an amount means, given the percent sign, discount or range after it."""
+        text, end = self._text, amount.end
+        if share := self._language["percent"].after(text, end):
+            yield from (amount, amount._replace(value=value / int(share.sense), kind="share"))
+        elif text.startswith(("折", " 折"), end) and 10 < value < 100:
+            yield from (amount._replace(value=value / 10), amount._replace(value=value / 100, kind="share"))
+            yield from [amount] if text[amount.start].isdecimal() else []
+        elif text.startswith(("折", " 折", "成", "割"), end) and value <= 10:
+            yield from (amount, amount._replace(value=value / 10, kind="share"))
+        else:
+            yield from self._in_range(amount, value) or [amount]
+
+    def _in_range(self, amount: Amount, value: Fraction) -> list[Amount]:
+        """In 3-5万 the 3 is 30,000, and in 2 to 3 hours the 2 is hours. In 8000-1万 the 8000 is only itself."""
+        line, text = self._line, self._text
+        link = self._language["to"].at(text, amount.end + text.startswith(" ", amount.end))
+        if link is None or amount.kind != "number":
+            return []
+        at = link.end + text.startswith(" ", link.end)
+        upper = self._next(at + (at < len(text) and unicodedata.category(text[at]) == "Sc"))
+        if upper is None or upper.value is None or upper.value <= value:
+            return []
+        if share := self._language["percent"].after(text, upper.end):
+            return [amount, amount._replace(value=value / int(share.sense), kind="share")]
+        scale = self._scale_of(upper)
+        if scale and value * scale < upper.value:
+            # "From 5 to 2 million" and "3 and 5 thousand" may also start at the bare number.
+            is_certain = text[link.start : link.end] in "-–—~〜到至"
+            return [amount._replace(value=value * scale), *([] if is_certain else [amount])]
+        units = units_of(line, upper)[0] if text[upper.end : upper.end + 2].strip()[:1].isalpha() else ()
+        return [amount._replace(unit=unit) for unit in units]
+
+    def _scale_of(self, amount: Amount) -> Fraction | None:
+        """The scale that an amount ends in."""
+        if found := self._language["scale"].before(self._text, amount.end):
+            return numbers_in(found.sense)[0]
+        if found := re.search("[百千]?[万亿]$|[百千]$", self._han.text[amount.start : amount.end]):
+            return Fraction(UNITS[found[0][0]] * UNITS.get(found[0][1:], 1))
+        letters = re.search(r"(?<=\d) ?([a-z]{1,2})$", self._text[amount.start : amount.end])
+        return Fraction(_LETTER_SCALES[letters[1]]) if letters and letters[1] in _LETTER_SCALES else None
+
+    def _signed(self, amount: Amount, meanings: list[Amount], earlier: list[Amount]) -> list[Amount]:
+        signs, start = self._signs(amount, earlier[-1] if earlier else None)
+        if signs == (1,):
+            return meanings
+        length = amount.start - start if signs == (-1,) else 0
+        return [each._replace(value=sign * (each.value or 0), sign=length) for sign in signs for each in meanings]
+
+    def _signs(self, amount: Amount, previous: Amount | None) -> tuple[tuple[int, ...], int]:
+        """The signs that an amount may have, and where its sign starts."""
+        text, language, at = self._text, self._language, amount.start
+        if self._below_zero(amount.end):
+            return (-1,), at
+        if (currency := currency_before(self._line, at)) is not None:
+            at = currency - len(re.findall("(?:us|hk|nt|[acr])?$", text[max(currency - 2, 0) : currency])[0]) * (
+                text[currency] == "$"
+            )
+        if text.endswith(("-", "–"), 0, at):
+            return self._dash_signs(at - 1, amount, previous), at - 1
+        word = language["minus"].before(text, at - text.endswith("-", 0, at))
+        start = (
+            word.start if word else at - 1 - text.endswith(" ", 0, at) if text.endswith(("−", "− "), 0, at) else None
+        )
+        if start is None or language["not_minus"].before(text, at):
+            return (1,), at
+        # "10 minus 5" takes 5 away.
+        return ((1, -1) if previous and 0 <= start - previous.end <= 1 else (-1,)), start
+
+    def _below_zero(self, at: int) -> int | None:
+        """The end of the "degrees below zero" at `at`."""
+        degrees = _DEGREES.match(self._text, at)
+        found = self._language["below_zero"].after(self._text, degrees.end() if degrees else at)
+        return found and found.end
+
+    def _dash_signs(self, dash: int, amount: Amount, previous: Amount | None) -> tuple[int, ...]:
+        """A dash is a sign, unless it joins a range or a word."""
+        text = self._text
+        last = text[dash - 1 : dash]
+        if last == "-":
+            return (1, -1)
+        if re.search(r"(?:[\d%°)]|\d[\"'$€£])$", text[max(dash - 2, 0) : dash]) or is_spaced(last):
+            return (1,)
+        if previous is None or not 0 <= dash - previous.end <= 4:
+            return (-1,)
+        # Chinese has no spaces to tell 3元-5元 from 3号改为-5, so the units must.
+        unit = text[previous.end : dash].strip()
+        if previous.end == dash or (unit and text[amount.end : amount.end + 5].lstrip().startswith(unit)):
+            return (1,)
+        could_be_range = not unit or (
+            len(unit) < 3 and unit.isalpha() and not unit.isascii() and unit[-1] not in "为是成到至了加减à"
+        )
+        return (1, -1) if could_be_range else (-1,)

@@ -1,0 +1,72 @@
+"""Words that the user takes back: in "3, no wait, 4", the 3 supports nothing.
+
+A cue takes back the sentence before it. If only a number follows the cue, only the numbers are taken back, so "3 lamps
+to Paris, no wait, 4" still says Paris. A word such as "no" or "sorry" is a cue only close after what it corrects.
+"""
+
+import re
+from functools import lru_cache
+
+from ..quotes.folding import lowered, narrowed
+from .languages import Language
+
+_REACH = 240
+_PAUSE = r"[ ,，、;:…—–.!。\n-]"
+_SENTENCE_END = re.compile(r"[。!?]|\.\s|\n")
+_NO_CUE_AFTER = re.compile(r"\b(?:what|if|that|with|is|was|there's|have|has) $")
+_NO_CUE_BEFORE = re.compile(r" (?:it\b|times?\b|list\b)|[外称等劲]")
+_FILLER = re.compile(
+    rf"(?:{_PAUSE}|make (?:it|that)|actually|sorry|just|only|for|at|it's|应该是|改成|[是要就])*+[$€£¥]?"
+)
+_HAN_NUMERAL = "零一二两三四五六七八九十"
+
+
+@lru_cache(maxsize=64)
+def _cues(language: Language) -> re.Pattern[str]:
+    def any_of(role: str) -> str:
+        phrases = sorted(language[role].senses, key=len, reverse=True)
+        return "|".join(re.escape(phrase).replace(r"\ ", "[ ,]+") for phrase in phrases)
+
+    return re.compile(rf"(?<![a-zß-ɏа-я])(?:(?P<correction>{any_of('correction')})|{any_of('repair')})(?![a-zß-ɏа-я'])")
+
+
+def is_taken_back(text: str, end: int, language: Language, *, is_number: bool) -> bool:
+    """Whether a cue after `end` takes back the words that end there."""
+    following = text[end : end + _REACH]
+    following = following.lower() if following.isascii() else lowered(narrowed(following))
+    for cue in _cues(language).finditer(following):
+        before, after = following[: cue.start()], following[cue.end() :]
+        # A cue may open the next sentence.
+        if _SENTENCE_END.search(re.sub(rf"(?:{_PAUSE}|\b(?:oh|ah|um|er|sorry|actually)\b|[哦啊噢])*$", "", before)):
+            return False
+        replacement = _SENTENCE_END.split(after[len(_FILLER.findall(after)[0]) :], maxsplit=1)[0]
+        gives_number = _starts_with_number(replacement, language)
+        is_short = len(replacement.split()) <= 3 and (
+            replacement.isascii() or len(replacement) <= 6 or " " in replacement
+        )
+        if cue["correction"] and _is_correction(cue[0], before, after, gives_number=gives_number):
+            if is_number or not (gives_number and is_short):
+                return True
+        elif _is_repair(cue[0], before, after) and (is_number if gives_number else is_short and after[:1] in ",，、"):
+            return True
+    return False
+
+
+def _starts_with_number(text: str, language: Language) -> bool:
+    word = re.findall(r"^\w*", text)[0]
+    return bool(word) and (word[0].isdecimal() or word[0] in _HAN_NUMERAL or language.number(word) is not None)
+
+
+def _is_correction(cue: str, before: str, after: str, *, gives_number: bool) -> bool:
+    """Not in "what I mean", "no wait time" or 金额不对."""
+    if _NO_CUE_AFTER.search(before) or _NO_CUE_BEFORE.match(after):
+        return False
+    is_unmistakable = " " in cue or re.search("[ぁ-ゖ]|[错是]", cue) is not None
+    follows_pause = re.search(rf"{_PAUSE}$" if not cue.isascii() else r"[,;:…—–.!\n-] ?$", before) is not None
+    return is_unmistakable or follows_pause or gives_number
+
+
+def _is_repair(cue: str, before: str, after: str) -> bool:
+    """After a pause and at most two more words, and, if it is as short as "no", before another pause."""
+    is_close = re.fullmatch(rf"(?:[ -]?[^\W\d]{{1,12}}){{0,2}}[%€]? ?[,，、…—–-]{_PAUSE}*", before) is not None
+    return is_close and (after[:1] in ",，、" or (len(cue) > 4 and cue.isascii())) and bool(after.strip(" ,.!"))

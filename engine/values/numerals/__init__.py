@@ -1,1 +1,0 @@
-"""Reading the numbers that a text spells, in digits, English and Chinese."""

@@ -1,0 +1,69 @@
+"""Where words end in the scripts that do not show it with a space.
+
+Chinese is cut by jieba's dictionary, without its guesses at unknown words, which would run a name into its neighbours.
+Japanese and Korean are judged by their changes of script, endings and particles. Thai and its like are not judged.
+"""
+
+import re
+from functools import cache
+from itertools import accumulate
+from typing import Protocol
+
+HAN = re.compile("[\u3400-\u9fff々]")
+
+_KATAKANA = re.compile("[ァ-ヺー\uff66-\uff9f]{2}")
+_HANGUL = re.compile("[가-힣]{2}")
+_KANJI_AFTER, _KANJI_BEFORE = re.compile("[\u3400-\u9fff々]{0,2}"), re.compile("[\u3400-\u9fff々]{0,2}$")
+_JAPANESE_ENDINGS = tuple("様氏殿君宛行発着産製用等")
+_KOREAN_PARTICLES = re.compile(
+    "(?:님|씨|들|행|발)?(?:에서|에게|한테|께서?|으로|부터|까지|이랑|하고|이나|보다|처럼|이라고|라고|[은는이가을를에의와과로도만랑])?"
+    "(?:[은는도만의요]|입니다|이에요|예요|이요|이고|인데|이야)?(?![가-힣])"
+)
+# The dictionary is searched in pieces of this length, so that the time stays linear.
+_PIECE = re.compile("[\u3400-\u9fff]{1,200}")
+
+
+class _Converter(Protocol):
+    def convert(self, text: str) -> str: ...
+
+
+def chinese_edges(text: str) -> set[int]:
+    """Every place in `text` that is not inside a Chinese word."""
+    import rjieba
+
+    edges = set(range(len(text) + 1))
+    for piece in _PIECE.finditer(text):
+        words = rjieba.cut(_simplified(piece[0]), False)
+        edges.difference_update(range(*piece.span()))
+        edges.update(accumulate(map(len, words), initial=piece.start()))
+    return edges
+
+
+def _simplified(text: str) -> str:
+    """The dictionary has simplified characters only, which are those that GB 2312 can write."""
+    if b"?" not in text.encode("gb2312", "replace"):
+        return text
+    converted = _converter().convert(text)
+    return converted if len(converted) == len(text) else text
+
+
+@cache
+def _converter() -> _Converter:
+    import opencc  # pyright: ignore[reportMissingTypeStubs]
+
+    return opencc.OpenCC("t2s")
+
+
+def cuts_japanese(text: str, at: int, *, is_end: bool) -> bool:
+    """A run of kanji may hold several words, but hardly one of a single kanji, endings such as 様 apart."""
+    before, after = _KANJI_BEFORE.findall(text[max(at - 2, 0) : at])[0], _KANJI_AFTER.findall(text[at : at + 2])[0]
+    return min(len(before), len(after)) == 1 and not (
+        is_end and len(before) == 2 and after.startswith(_JAPANESE_ENDINGS)
+    )
+
+
+def cuts_kana_or_hangul(text: str, at: int, *, is_end: bool) -> bool:
+    """A word in katakana is one run. A Korean word ends at a space, or at the particles before it."""
+    if at and _KATAKANA.match(text, at - 1):
+        return True
+    return bool(at and _HANGUL.match(text, at - 1)) and not (is_end and _KOREAN_PARTICLES.match(text, at))
