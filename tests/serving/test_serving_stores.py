@@ -22,7 +22,7 @@ RECIPE = Path(__file__).parents[2] / "examples/replicas"
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 FIRST = {"input": MESSAGE, "fields": ["orderId"]}
 SLOW_MODEL = """
-import anyio
+import anyio, json
 from intent_runtime import ModelReply
 
 class Model:
@@ -30,7 +30,8 @@ class Model:
         if task.input["message"] == "slow":
             print("asked", flush=True)
             await anyio.sleep(2)
-        return ModelReply(text='{"kind": "request", "goals": [{"quote": "%s"}]}' % task.input["message"])
+        goal = dict.fromkeys(["quote", "goal"], task.input["message"])
+        return ModelReply(text=json.dumps({"kind": "request", "goals": [goal]}))
 
 config = {"instances": {"main": {"executor": Model()}}}
 """
@@ -180,7 +181,7 @@ async def test_the_recipe_for_replicas_behind_nginx_fails_no_call_in_a_rolling_r
                 stack.enter_context(over_http(port, *options))
 
         def health():
-            return httpx.get(f"{origin}/healthz", trust_env=False, timeout=PATIENCE).status_code
+            return httpx.get(f"{origin}/healthz", trust_env=False, verify=False, timeout=PATIENCE).status_code
 
         async def parse(tools, message, name="new"):
             result = await tools.call("intent_parse", {"input": message, "conversation": name})

@@ -151,7 +151,7 @@ class Site:
 
     def states(self, machine):
         """The latest state of each object, read without making the engine look at its clock."""
-        return list({step.subject: step.target for step in self.steps if step.machine == machine}.values())
+        return list({step.subject.id: step.target for step in self.steps if step.machine == machine}.values())
 
 
 @asynccontextmanager

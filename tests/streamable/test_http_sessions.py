@@ -79,16 +79,20 @@ async def test_of_200_clients_at_once_all_are_admitted_and_the_idlest_give_up_th
 
 
 async def test_refused_and_ended_sessions_leave_no_task_behind():
+    def task_count():
+        """The first event stream starts one task in sse-starlette, which lasts as long as the loop."""
+        return sum("sse_starlette" not in repr(task.get_coro().cr_code) for task in asyncio.all_tasks())
+
     site = Site(max_sessions=1)
     async with site.running() as http:
-        before = len(asyncio.all_tasks())
+        before = task_count()
         await connect(http)
         async with (await connect(http)).stream():
             assert (await http.post("/mcp", json=hello())).status_code == 503
         assert (await http.post("/mcp", json=hello() | {"params": {}})).json()["error"]
-        assert len(asyncio.all_tasks()) > before
+        assert task_count() > before
         site.clock.now += 1800
-        await until(lambda: len(asyncio.all_tasks()) == before)
+        await until(lambda: task_count() == before)
 
 
 async def test_an_idle_session_is_reclaimed_with_no_request_coming_though_its_stream_is_open():
