@@ -6,6 +6,7 @@ and whatever does not fit the protocol's types is a failure of the provider.
 
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from threading import Event
 from typing import Any, cast
 
@@ -181,7 +182,7 @@ def _network_error(cause: BaseException) -> IntentError:
 
 
 def _read_reply(settings: CallSettings, body: bytes) -> ModelReply:
-    try:
+    with suppress(ValueError, TypeError, AttributeError):
         document = jiter.from_json(body)
         if settings.protocol == "responses":
             reply = _response_reply(Response.construct(**document))
@@ -189,11 +190,10 @@ def _read_reply(settings: CallSettings, body: bytes) -> ModelReply:
             reply = _chat_reply(ChatCompletion.construct(**document))
         if reply:
             return reply
-        error = _reported_error(document.get("error"))
-    except (ValueError, TypeError, AttributeError):
-        # Gateways also report an outage with status 200, as a page.
-        error = _WRONG_PROTOCOL.error(f"The provider's reply is not one of the {settings.protocol} protocol")
-    raise error
+        if document.get("error") or ("output" if settings.protocol == "responses" else "choices") in document:
+            raise _reported_error(document.get("error"))
+    # Gateways also report an outage with status 200, as a page.
+    raise _WRONG_PROTOCOL.error(f"The provider's reply is not one of the {settings.protocol} protocol")
 
 
 def _chat_reply(completion: ChatCompletion) -> ModelReply | None:

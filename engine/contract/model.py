@@ -85,7 +85,10 @@ def executor_error(fault: Exception) -> IntentError:
     text is never copied, since it may hold a key.
     """
     failed = f"The executor failed with {type(fault).__name__}"
-    for cause in _causes(fault):
+    causes = list(_causes(fault))
+    # Clients report an untrusted certificate as a failed connection, but it does not pass.
+    untrusted = any("CERTIFICATE_VERIFY_FAILED" in str(cause) for cause in causes)
+    for cause in () if untrusted else causes:
         if status := _http_status(cause):
             wait = retry_after_ms(getattr(getattr(cause, "response", cause), "headers", None))
             code = _STATUS_CODES.get(status, "MODEL_REQUEST_FAILED")
@@ -121,5 +124,9 @@ def _causes(fault: BaseException | None) -> Iterator[BaseException]:
 
 def _http_status(fault: BaseException) -> int | None:
     response: Any = getattr(fault, "response", None)
-    found = [getattr(holder, name, None) for holder in (fault, response) for name in ("status_code", "status")]
+    found: list[object] = [
+        getattr(each, name, None) for each in (fault, response) for name in ("status_code", "status")
+    ]
+    with suppress(TypeError, LookupError):
+        found.append(response["ResponseMetadata"]["HTTPStatusCode"])  # botocore
     return next((status for status in found if isinstance(status, int) and 400 <= status < 600), None)

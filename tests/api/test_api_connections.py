@@ -12,11 +12,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import anyio
+import httpx
 import pytest
 from asking import TASK, ask, executor_for, safe_error_of
 from provider import Drip, FakeProvider, Hang
 
 from intent_runtime.adapters import ApiExecutor
+from intent_runtime.engine.contract.model import executor_error
 
 PROGRAM = """
 import asyncio, os, sys
@@ -213,6 +215,9 @@ def test_a_certificate_is_checked_and_a_private_authority_can_be_named(tmp_path)
     tls.load_cert_chain(certificate, key)
     with FakeProvider(tls=tls) as fake:
         assert "SSL_CERT_FILE" in safe_error_of(ask, executor_for(fake)).message
+        with pytest.raises(httpx.ConnectError) as in_a_custom_executor:
+            httpx.post(fake.url, trust_env=False)
+        assert not executor_error(in_a_custom_executor.value).retryable
         assert not fake.requests
         trusting = run_program("ask()", fake.url, SSL_CERT_FILE=str(certificate))
         assert (trusting.returncode, trusting.stderr, len(fake.requests)) == (0, "", 1)

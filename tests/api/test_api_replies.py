@@ -163,6 +163,10 @@ def test_a_malformed_count_does_not_cost_the_answer(usage):
     assert (reply.text, reply.usage) == (ANSWER, None)
 
 
+def test_a_reply_in_the_other_protocol_says_so():
+    assert "Check baseURL and protocol" in safe_error_of(reply_to, chat(content=ANSWER), protocol="responses").message
+
+
 def test_the_byte_limit_is_exact():
     body = json.dumps(Says(ANSWER).response()).encode()
     assert reply_to(Raw(body=body), max_response_bytes=len(body)).text == ANSWER

@@ -171,6 +171,12 @@ def test_a_bug_in_an_executor_is_not_retryable_even_while_it_handles_an_outage(f
     assert KEY not in error.message
 
 
+def test_a_status_is_found_where_botocore_keeps_it():
+    fault = Exception()
+    fault.response = {"ResponseMetadata": {"HTTPStatusCode": 429}}
+    assert executor_error(fault).code == "MODEL_RATE_LIMITED"
+
+
 def test_an_outage_is_seen_through_the_exceptions_that_wrap_it():
     wrapper = RuntimeError()
     wrapper.__cause__ = ExceptionGroup("tasks", [TimeoutError()])
