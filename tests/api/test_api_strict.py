@@ -1,7 +1,7 @@
 """The strict form obeys OpenAI's rules, and loses nothing on the way there and back."""
 
-import itertools
 import json
+from contextlib import suppress
 
 import jsonschema_rs
 import pytest
@@ -10,47 +10,59 @@ from helpers import error_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scenarios import CASES, play
-from test_cases import library
 
 from intent_runtime import Intent, IntentError
 from intent_runtime.adapters.api.prompts import STRICT_NOTE, plain_text, strict_schema
 from intent_runtime.engine.contract.config import Limits
 from intent_runtime.engine.recognition.reading import read_candidate
+from intent_runtime.transports import IntentTools
 
 STRICT = strict_schema(TASK.output_schema)
-VALIDATOR = jsonschema_rs.validator_for(STRICT)
+# The many cases about reading one value would add nothing here.
+CONVERSATIONS = [case for case in CASES if "v" not in case.get("config", {}).get("schema", {}).get("properties", ())]
 KEYWORDS = {"type", "enum", "anyOf", "items", "properties", "required", "additionalProperties", "$ref", "$defs"}
 ANYTHING = {"type": "object", "properties": {"x": {}}}
 
 
-def resolved(schema):
-    return STRICT["$defs"][schema["$ref"].removeprefix("#/$defs/")] if "$ref" in schema else schema
+def resolved(schema, root):
+    return root["$defs"][schema["$ref"].removeprefix("#/$defs/")] if "$ref" in schema else schema
 
 
-def parts(schema, depth=1):
+def parts(schema, root, depth=1):
     """Every schema within, and how many objects and arrays enclose it."""
-    schema = resolved(schema)
+    schema = resolved(schema, root)
     yield schema, depth
     for branch in schema.get("anyOf", ()):
-        yield from parts(branch, depth)
+        yield from parts(branch, root, depth)
     for inner in (*schema.get("properties", {}).values(), *([schema["items"]] if "items" in schema else ())):
-        yield from parts(inner, depth + 1)
+        yield from parts(inner, root, depth + 1)
 
 
-def to_strict(plain, schema=STRICT):
+def to_strict(plain, schema, root):
     """What a model that is held to the strict schema would write for this part of a candidate."""
-    schema = resolved(schema)
-    branches = [resolved(branch) for branch in schema.get("anyOf", [schema])]
+    schema = resolved(schema, root)
+    branches = [resolved(branch, root) for branch in schema.get("anyOf", [schema])]
     if any("jsonText" in branch.get("properties", ()) for branch in branches):
         return wrapped(plain)
     if isinstance(plain, list):
-        return [to_strict(item, branches[0]["items"]) for item in plain]
+        return [to_strict(item, branches[0]["items"], root) for item in plain]
     if not isinstance(plain, dict):
         return plain
-    shape = next(
-        (each for each in branches if "required" in each and plain.get(each["required"][0]) is not None), branches[0]
-    )
-    return {key: to_strict(plain.get(key), part) for key, part in shape["properties"].items()}
+    fitting = (each for each in branches if "required" in each and plain.get(each["required"][0]) is not None)
+    return {
+        key: to_strict(plain.get(key), part, root) for key, part in next(fitting, branches[0])["properties"].items()
+    }
+
+
+def value_entries(candidate):
+    return [
+        *candidate.get("facts", ()),
+        *(each for goal in candidate.get("goals", ()) for each in goal.get("values", ())),
+    ]
+
+
+def has_one_edit(entry):
+    return len(entry.keys() & {"value", "add", "times", "from", "state"}) == 1
 
 
 def wrapped(value):
@@ -58,9 +70,9 @@ def wrapped(value):
     return {"jsonText": json.dumps(value)} if nested or isinstance(value, dict) else value
 
 
-def there_and_back(candidate):
-    strict = to_strict(candidate)
-    VALIDATOR.validate(strict)
+def there_and_back(candidate, schema=STRICT):
+    strict = to_strict(candidate, schema, schema)
+    jsonschema_rs.validate(schema, strict)
     return plain_text(json.dumps(strict, ensure_ascii=False))
 
 
@@ -68,9 +80,9 @@ def fact(value_text):
     return f'{{"kind": "statement", "facts": [{{"field": "x", "quote": "a", "value": {value_text}}}]}}'
 
 
-def test_the_schema_obeys_openais_rules():
-    found = list(parts(STRICT))
-    assert STRICT["type"] == "object"
+def obeys_openais_rules(strict):
+    found = list(parts(strict, strict))
+    assert strict["type"] == "object"
     assert max(depth for _, depth in found) <= 10
     assert sum(len(schema.get("enum", ())) for schema, _ in found) <= 1000
     for schema, _ in found:
@@ -83,29 +95,22 @@ def test_the_schema_obeys_openais_rules():
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
-async def test_a_valid_candidate_gives_the_same_result(case):
-    def instance():
-        serial = itertools.count()
-        return library(Intent(**case.get("config", {}), clock=lambda: 0, new_id=lambda kind: f"{kind}-{next(serial)}"))
+@pytest.mark.parametrize("case", CONVERSATIONS, ids=[case["name"] for case in CONVERSATIONS])
+async def test_a_case_ends_the_same_when_its_candidates_come_in_the_strict_form(case):
+    intent = Intent(**case.get("config", {}))
+    strict = strict_schema(plain := intent.prepare("a").task.output_schema)
+    obeys_openais_rules(strict)
 
-    plain, strict, twins = instance(), instance(), {}
+    async def call(tool, arguments):
+        # What is wrong in its very structure has no strict form.
+        with suppress(IntentError):
+            candidate = read_candidate(arguments.get("candidateText", ""), Limits()).model_dump(exclude_unset=True)
+            if jsonschema_rs.is_valid(plain, candidate) and all(map(has_one_edit, value_entries(candidate))):
+                arguments = arguments | {"candidateText": there_and_back(candidate, strict)}
+        return json.loads((await connection.call_tool(tool, arguments)).content[0].text)
 
-    async def both(tool, arguments):
-        reply = await plain(tool, arguments)
-        if tool == "intent_prepare" and "error" not in reply:
-            earlier = {"previous": twins[arguments["previous"]]["requestId"]} if "previous" in arguments else {}
-            twins[reply["requestId"]] = await strict(tool, arguments | earlier)
-        elif tool == "intent_accept":
-            text = arguments["candidateText"]
-            if "error" not in reply:
-                text = there_and_back(read_candidate(text, Limits()).model_dump(exclude_unset=True))
-            twin = twins[arguments["requestId"]]
-            ticket = {key: twin[key] for key in ("requestId", "submissionToken")}
-            assert await strict(tool, ticket | {"candidateText": text}) == reply
-        return reply
-
-    await play(case, "main", both)
+    with IntentTools({"main": intent}).connect() as connection:
+        await play(case, "main", call)
 
 
 words = st.text(max_size=6) | st.sampled_from(["jsonText", "value", '"value":{"jsonText":"1"}', "\\", "```"])
