@@ -16,7 +16,7 @@ from .comparing import differences
 from .reading import Recognition
 from .records import InstanceRecord
 
-_WORDING = re.compile(r"/\S*/(question|message|explanation|description): ")
+_WORDING = re.compile(r"/\S*/(question|message|explanation|description): |candidate \d+ of ")
 
 
 class Replayed(NamedTuple):

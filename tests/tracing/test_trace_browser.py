@@ -323,7 +323,7 @@ def test_the_page_says_why_a_goal_is_not_ready_and_when_a_rule_went(visit, tmp_p
     page = visit(path, 2)
     expect(page.locator(".agenda .entry")).to_have_text(
         [
-            re.compile("Price itaskingdraftdiscount.*50"),
+            re.compile("Price itaskingdraftdiscount.*50.*unread messageWait a moment"),
             re.compile("ship itwaiting(?=.*preconditiononce paid)(?=.*unread messageWait a moment)"),
         ]
     )

@@ -123,7 +123,7 @@ def test_a_turn_that_the_trace_lacks_is_not_passed_off_as_the_next_ones_doing(pa
 def test_a_turn_replays_with_the_unread_messages_that_it_was_accepted_with(path):
     with watched(path, schema=DISCOUNT) as intent:
         chat = Conversation(intent)
-        chat.prepare("Wait, don't").cancel("refused")
+        chat.prepare("Wait, don't").cancel("refusal")
         later = chat.prepare("Price it at 8, never email me")
         chat.dismiss(later.request.unread[0].id)
         assert later.accept(PRICING).ready()

@@ -156,6 +156,8 @@ def test_a_bad_configuration_is_not_taken_for_a_difference(path, replay_under):
 
 def test_a_version_1_trace_differs_only_where_a_rule_has_changed():
     reports = command("replay", VERSION_1).stdout.split("\n\n")[:-1]
+    assert reports[0].startswith("#2 ")
+    assert reports[0].endswith("(only in its wording)")
     assert all("cause: a rule of the engine has changed" in each for each in reports)
     assert not [each for each in reports if "/agenda" in each or "/drafts" in each or each.startswith("#8 ")]
 
