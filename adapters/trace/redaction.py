@@ -13,6 +13,7 @@ import logging
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Set
+from contextlib import suppress
 from functools import cache
 from itertools import takewhile
 from threading import Lock
@@ -63,6 +64,8 @@ class Redactor:
         self._lock = Lock()
         self._masked = LRUCache[bytes, str](4096)
         """Masked texts by a digest of what they were. A goal's wording may outlive the secret value that it spells."""
+        self._rejected = LRUCache[str, set[str]](1024)
+        """By recognition, what its rejected candidates gave as secrets. The accepted one may just leave them out."""
         self._warned = False
 
     @classmethod
@@ -77,7 +80,7 @@ class Redactor:
         names = self._names | {each for each in ids if each}
         parts, candidate = original, record.candidate
         if self._secret_fields:
-            parts, candidate = self._without_secrets(parts, candidate, names)
+            parts, candidate = self._without_secrets(record, parts, names)
         if self._hook:
             rewriter = _Rewriter(cache(self._hooked), names)
             parts, candidate = rewriter.value(parts), candidate and rewriter.candidate(candidate)
@@ -88,8 +91,8 @@ class Redactor:
         redacted = StepRecord.model_validate(others | parts | {"redacted": True})
         return redacted.model_copy(update={"candidate": candidate})
 
-    def _without_secrets(self, parts: Document, candidate: str | None, names: Set[str]) -> tuple[Document, str | None]:
-        finder, accepted = _SecretFinder(self._secret_fields), "result" in parts
+    def _without_secrets(self, record: StepRecord, parts: Document, names: Set[str]) -> tuple[Document, str | None]:
+        finder, candidate, accepted = _SecretFinder(self._secret_fields), record.candidate, record.result is not None
         parts = finder.masked(parts)
         _withhold_unexplained(parts, accepted=accepted)
         if candidate is not None and accepted:
@@ -98,7 +101,13 @@ class Redactor:
             if (masked := finder.masked(decoded := json.loads(candidate))) != decoded:
                 candidate = json.dumps(masked, ensure_ascii=False)
         elif candidate is not None:
+            with suppress(ValueError):
+                finder.masked(jiter.from_json(unwrap(candidate).encode(), partial_mode="trailing-strings"))
             candidate = _Rewriter(lambda _: WITHHELD, names).candidate(candidate)
+        with self._lock:
+            finder.found |= self._rejected.pop(record.id, set[str]())
+            if record.event == "reject":
+                self._rejected[record.id] = finder.found
         rewriter = _Rewriter(cache(self._masker(_Secrets(finder.found))), names)
         return rewriter.value(parts), rewriter.candidate(candidate) if candidate and accepted else candidate
 
@@ -235,10 +244,11 @@ class _Secrets:
 
 
 def _spans(secret: str, text: str) -> Iterator[tuple[int, int]]:
-    for found in re.finditer(re.escape(secret[:_TELLING_START]), text):
-        start = found.start()
+    end = 0
+    while (start := text.find(secret[:_TELLING_START], end)) >= 0:
         pairs = zip(secret, text[start : start + len(secret)], strict=False)
-        yield start, start + len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+        end = start + len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+        yield start, end
 
 
 def _bare(text: str) -> tuple[str, list[int]]:
@@ -253,14 +263,13 @@ def _bare(text: str) -> tuple[str, list[int]]:
 
 
 def _withhold_unexplained(parts: Document, *, accepted: bool) -> None:
-    """Earlier messages go too: what was secret in them may have left the state, and each has a record of its own."""
+    """Earlier turns' texts go too: what was secret in them may have left the state, and they have their own records."""
     request, result = parts.get("request", {}), parts.get("result", {})
     context = request.get("context", {})
     if request and not accepted:
         request["input"] = WITHHELD
         context |= {key: WITHHELD for key in context if key != "previousFacts"}
-    if "previousMessages" in context:
-        context["previousMessages"] = WITHHELD
+    context |= dict.fromkeys(context.keys() & {"previousMessages", "previousIssues", "previousInferences"}, WITHHELD)
     retired = [each for each in result.get("turn", {}).get("retired", ()) if each["kind"] == "message"]
     messages = [*request.get("unread", ()), *result.get("unread", ()), *retired]
     for message in messages:

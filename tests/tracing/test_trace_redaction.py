@@ -82,6 +82,13 @@ def test_wording_that_spells_a_secret_stays_masked_after_the_value_has_gone(path
     assert not leaks(path, "4111")
 
 
+def test_a_secret_that_only_a_rejected_candidate_named_is_masked(path):
+    with watched(path, schema=LOGIN) as intent:
+        wrong = request_for("Sign in", values=[value("code", "hunter2")])
+        assert submit(intent, "Log in with hunter2", wrong, request_for("Log in"))
+    assert not leaks(path, "hunter2")
+
+
 def test_text_that_no_accepted_candidate_explains_is_withheld(path):
     answers = ['{"code": "hunter2" ', {"kind": "request", "goals": [{"id": "hunter2", "hunter2": 1}]}]
     executor = ScriptedExecutor([*answers, ModelReply(status="incomplete"), STATEMENT])

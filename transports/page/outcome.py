@@ -25,7 +25,6 @@ def outcome_view(result: IntentResult, nodes: Nodes) -> View:
         "status": result.status,
         "agenda": [
             {
-                "tie": entry.intent_id,
                 "goal": labels.get(entry.intent_id, entry.intent_id),
                 "state": entry.state,
                 "reasons": list(_reasons(entry, result, nodes, labels)),

@@ -2,12 +2,12 @@
 
 const byId = (id) => document.getElementById(id);
 
-/** `el("p.quiet", {title}, "text", child)`. A child that is null, false or "" is left out. */
+/** `el("p.quiet", {title}, "text", child)`. A child that is null, false, 0 or "" is left out. */
 function el(selector, ...parts) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
   element.classList.add(...classes);
-  for (const part of parts.flat(2)) {
+  for (const part of parts.flat(Infinity)) {
     if (part instanceof Node || (part && typeof part === "string")) element.append(part);
     else if (part) setAttributes(element, part);
   }
@@ -40,6 +40,8 @@ function fieldName(name) {
 }
 
 const linkTo = (number, before = "") => el("a", { href: `#${number}` }, `${before}#${number}`);
+
+const sinceLink = (number) => number && [" ", el("a.aside", { href: `#${number}` }, `since #${number}`)];
 
 /** Small print under an item: texts from the trace, and elements. */
 function smallPrint(...parts) {

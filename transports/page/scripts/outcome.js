@@ -26,20 +26,21 @@ function tiedElement(selector, quotes, tie, build) {
 /** The value that stood before a doubt. The doubt is about the news, so the old value is never shown as the bad one. */
 const validBefore = (value, next) => value && el("span.valid", el("code", said(value)), " ", pill("valid_before"), next && " → ");
 
+/** Goals that stand alike share an entry, since one precondition or unread message may hold up a whole tree. */
 function agendaCard(agenda) {
-  const reasonItem = ({ label, name, text, notes, options, since }) =>
-    el(
-      "li.item",
-      kindLabel(label),
-      el("div.words", name && fieldName(name), el("span.clamped", said(text)), smallPrint(notes, since && linkTo(since, "since ")), optionList(options)),
-    );
-  const entries = agenda.map(({ goal, state, reasons }) =>
-    el("div.entry", el("div.item", el("b.words", said(goal)), pill(state)), el("ul", reasons.map(reasonItem))),
-  );
-  const ready = entries.filter((_, index) => agenda[index].state === "ready");
-  const held = entries.filter((entry) => !ready.includes(entry));
-  const folded = ready.length > 3 ? el("details", el("summary.quiet", counted(ready.length, "ready goal")), ready) : ready;
-  return card("agenda", "Agenda", el("span.quiet", `${ready.length} of ${agenda.length} ready`), el("div.scrolling", held, folded));
+  const alike = Map.groupBy(agenda, ({ state, reasons }) => JSON.stringify([state, reasons]));
+  const entries = [...alike.values()].map((goals) => {
+    const [{ state, reasons }] = goals;
+    const names = el("div.words", goals.map(({ goal }) => el("b", said(goal))));
+    return el("div.entry", el("div.item", names, pill(state)), el("ul", reasons.map(reasonItem)));
+  });
+  const ready = agenda.filter(({ state }) => state === "ready").length;
+  return card("agenda", "Agenda", el("span.quiet", `${ready} of ${agenda.length} ready`), entries);
+}
+
+function reasonItem({ label, name, text, notes, options, since }) {
+  const words = [name && fieldName(name), el("div.clamped", said(text), sinceLink(since)), smallPrint(notes), optionList(options)];
+  return el("li.item", kindLabel(label), el("div.words", words));
 }
 
 function unreadCard(messages) {
@@ -96,7 +97,9 @@ function treeNode(node, quotes) {
       validBefore(node.valid, node.text),
       node.text && el("span.text", said(node.text)),
       numbers,
-      smallPrint(node.kind === "goal" && node.tie, node.tags, node.notes, node.since && linkTo(node.since, "since ")),
+      node.kind === "goal" && [" ", el("span.aside", said(node.tie))],
+      sinceLink(node.since),
+      smallPrint(node.tags, node.notes),
     ),
     status && pill(status),
   ]);
