@@ -24,7 +24,7 @@ from cachetools import LRUCache
 
 from ...engine.contract.candidate import candidate_schema
 from ...engine.contract.plain import strings_and_numbers, without_surrogates
-from ...engine.contract.pointers import pointer_steps
+from ...engine.contract.pointers import pointer, pointer_steps
 from ...engine.contract.wire import WireSchema
 from ...engine.recognition.compiled_config import CompiledConfig
 from ...engine.recognition.reading import unwrap
@@ -94,7 +94,7 @@ class Redactor:
     def _without_secrets(self, record: StepRecord, parts: Document, names: Set[str]) -> tuple[Document, str | None]:
         finder, candidate, accepted = _SecretFinder(self._secret_fields), record.candidate, record.result is not None
         parts = finder.masked(parts)
-        _withhold_unexplained(parts, accepted=accepted)
+        _withhold_unexplained(parts, names, accepted=accepted)
         if candidate is not None and accepted:
             # What a model writes around its JSON is dropped, since it may spell a secret in any way.
             candidate = unwrap(candidate)
@@ -174,7 +174,7 @@ class _Rewriter:
 
     def _text(self, text: str) -> str:
         steps = pointer_steps(text) if text.startswith("/") else []
-        is_pointer = steps and steps[0] in self._names and all(s in self._names or s.isdecimal() for s in steps)
+        is_pointer = steps and steps[0] in self._names and all(_is_own_step(step, self._names) for step in steps)
         return text if not text or is_pointer or text in self._names or _LABEL.fullmatch(text) else self._rewrite(text)
 
 
@@ -262,8 +262,8 @@ def _bare(text: str) -> tuple[str, list[int]]:
     return "".join(letter for letter, _ in kept), [place for _, place in kept]
 
 
-def _withhold_unexplained(parts: Document, *, accepted: bool) -> None:
-    """Earlier turns' texts go too: what was secret in them may have left the state, and they have their own records."""
+def _withhold_unexplained(parts: Document, names: Set[str], *, accepted: bool) -> None:
+    """Earlier turns' texts go too: what was secret in them may have left the state, and each has its own record."""
     request, result = parts.get("request", {}), parts.get("result", {})
     context = request.get("context", {})
     if request and not accepted:
@@ -278,7 +278,13 @@ def _withhold_unexplained(parts: Document, *, accepted: bool) -> None:
         if any(question.get("id") == message["id"] for message in messages):
             question["question"] = WITHHELD
     for violation in parts.get("error", {}).get("details", {}).get("violations", ()):
-        violation["hint"] = WITHHELD
+        steps = (step if _is_own_step(step, names) else WITHHELD for step in pointer_steps(violation["path"]))
+        violation |= {"hint": WITHHELD, "path": pointer(*steps)}
+
+
+def _is_own_step(step: str, names: Set[str]) -> bool:
+    """Whether a step of a JSON Pointer is one of our names or an index. A longer number may be a user's."""
+    return step in names or (step.isdecimal() and len(step) <= 3)
 
 
 @cache

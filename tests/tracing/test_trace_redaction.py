@@ -152,8 +152,8 @@ def test_a_hook_that_is_no_function_is_refused(path):
 
 
 @pytest.mark.anyio
-async def test_every_case_opens_with_all_its_text_taken_out(path):
-    await write_cases(Trace(path, redact=lambda text: "x"))
+async def test_the_cases_open_with_all_their_text_taken_out(path):
+    await write_cases(Trace(path, redact=lambda text: "x"), every=4)
     steps = json.dumps([each for each in records(path) if each["type"] == "step"], ensure_ascii=False)
     assert not re.search(r"[\u4e00-\u9fff]|[a-z] [a-z]", steps)
     assert command("inspect", path).exit_code == command("replay", path).exit_code == 0

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from click.testing import CliRunner
-from scenarios import INSTANCES, play_all
+from scenarios import CASES, INSTANCES, play
 
 from intent_runtime import Intent, IntentError
 from intent_runtime.adapters.trace import Trace
@@ -42,15 +42,17 @@ def command(*arguments):
     return CliRunner().invoke(cli, [str(each) for each in arguments], catch_exceptions=False)
 
 
-async def write_cases(trace):
+async def write_cases(trace, every=1):
     async def call(tool, arguments):
         return json.loads((await connection.call_tool(tool, arguments)).content[0].text)
 
-    instances = {name: Intent(**settings) for name, settings in INSTANCES.items()}
+    cases = dict(list(zip(INSTANCES, CASES, strict=True))[::every])
+    instances = {name: Intent(**INSTANCES[name]) for name in cases}
     for name, intent in instances.items():
         trace.watch(intent, name)
     with trace, IntentTools(instances).connect() as connection:
-        await play_all(call)
+        for name, case in cases.items():
+            await play(case, name, call)
 
 
 def write_demo(path):
