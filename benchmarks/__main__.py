@@ -1,6 +1,6 @@
 """Runs every benchmark, or the named ones, and says of each figure whether it is within its bound.
 
-    python -m benchmarks [--peers PYTHON] [ROW]...
+    python -m benchmarks [--scale FACTOR] [ROW]...
 
 The exit status is 1 if a figure misses. docs/benchmarks.md has the methods.
 Each module in `rows/` is a row, and has `async def measure(run: Run) -> list[Finding]`.
@@ -21,13 +21,12 @@ VERDICTS = {True: "pass", False: "MISS", None: ""}
 
 @click.command(help=f"Run the named rows, or all: {', '.join(ROWS)}.")
 @click.argument("rows", nargs=-1, type=click.Choice(ROWS), metavar="[ROW]...")
-@click.option("--peers", type=click.Path(exists=True, path_type=Path), help="The Python that has the peers installed.")
 @click.option("--scale", type=click.FloatRange(0, min_open=True), default=1.0, help="Multiplies every count of rounds.")
-def main(rows: tuple[str, ...], peers: Path | None, scale: float) -> None:
+def main(rows: tuple[str, ...], scale: float) -> None:
     missed = False
     for name in rows or ROWS:
         click.echo(name)
-        with Run(scale, peers and peers.absolute()) as run:
+        with Run(scale) as run:
             findings = asyncio.run(import_module(f".rows.{name}", __package__).measure(run))
         for finding in findings:
             click.echo(line(finding))

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NoReturn
 import click
 
 from ..adapters.config_file import DAY_SECONDS, MAX_RETENTION_DAYS, RETENTION_DAYS, ServerConfig, load_config
-from ..adapters.stores import is_redis, open_store, resolve_address
+from ..adapters.stores import chosen_address, is_redis, open_store
 from ..engine.contract.errors import IntentError
 from ..engine.contract.store import Store
 from ..engine.lifecycle.sessions import SessionLimits
@@ -35,7 +35,6 @@ _HTTP, _LIMITS = HttpSettings(), SessionLimits()
 @click.option(
     "--store",
     metavar="ADDRESS",
-    envvar="INTENT_RUNTIME_STORE",
     help="Keep handoffs and named conversations in: memory, sqlite:PATH, redis://HOST or rediss://HOST.",
 )
 @click.option(
@@ -94,7 +93,7 @@ def _command(
     if retention_days is not None and not retention_days > 0:
         raise click.UsageError("--retention-days should be a number of days.")
     with _as_usage_error():
-        address = None if store is None else resolve_address(store)
+        address = chosen_address(store)
     given = {name: value for name, value in http.items() if value is not None}
     serve = _over_http(given) if transport == "http" else _over_stdio(given)
     loaded = load_config(config)

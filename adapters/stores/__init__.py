@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "RedisStore",
     "SqliteStore",
+    "chosen_address",
     "default_address",
     "is_redis",
     "is_shared_by_replicas",
@@ -64,6 +65,15 @@ def resolve_address(address: str, folder: Path = Path()) -> str:
         return f"sqlite:{(folder / Path(path).expanduser()).absolute()}"
     except RuntimeError:
         raise _invalid("The home folder in the SQLite store's path cannot be found. Write the path in full.") from None
+
+
+def chosen_address(option: str | None) -> str | None:
+    """The resolved address that `--store` gives, else the one in `INTENT_RUNTIME_STORE`.
+
+    An empty variable is an error. It is usually one that failed to expand, and must not pass for "no store".
+    """
+    address = os.environ.get("INTENT_RUNTIME_STORE") if option is None else option
+    return None if address is None else resolve_address(address)
 
 
 def default_address() -> str:

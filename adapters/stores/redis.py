@@ -12,6 +12,7 @@ import os
 from binascii import crc32
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
@@ -23,13 +24,14 @@ try:
     from redis.backoff import NoBackoff
     from redis.retry import Retry
 except ModuleNotFoundError:
-    _MISSING = 'A Redis store needs redis-py. Install the extra `redis`, or run: pip install "redis>=5"'
+    _MISSING = 'A Redis store needs redis-py. Install the extra `redis`, or run: pip install "redis>=6"'
     raise IntentError("CONFIG_INVALID", _MISSING, "config") from None
 
 FORMAT = 1
 _PREFIX = "intent-runtime"
+_FILE_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 # redis-py lets an address override any setting, also those that keep a write from being sent twice.
-_OPTIONS = ("db", "username", "password", "ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_cert_reqs")
+_OPTIONS = ("db", "username", "password", *_FILE_OPTIONS, "ssl_cert_reqs")
 # How many records one script lists, so that a long listing does not hold up other clients.
 _PAGE = 500
 
@@ -234,6 +236,9 @@ def _public_address(url: str) -> str:
             and (options.get("db", database) or "0").isdecimal()
             and all(name in _OPTIONS and (parts.scheme == "rediss" or "ssl" not in name) for name in options)
         ):
+            if not all(Path(options[name]).is_file() for name in _FILE_OPTIONS if name in options):
+                message = f"A file that the Redis store's address names in {', '.join(_FILE_OPTIONS)} does not exist."
+                raise IntentError("CONFIG_INVALID", message, "config")
             return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
     message = (
         "A Redis store should be redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE], with any of / ? # @ % in the password "

@@ -312,7 +312,7 @@ def _release_after_fork() -> None:
 
 
 _stores = WeakSet[SqliteStore]()
-_fork_lock = Lock()
+_fork_lock, _creation_lock = Lock(), Lock()
 _held_for_fork: "list[Lock]" = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
@@ -321,11 +321,12 @@ if hasattr(os, "register_at_fork"):
 
 
 def _create_privately(path: Path) -> None:
-    """An existing file is not opened here, because closing it would drop this process's locks on it."""
+    """Closing a file drops all of this process's locks on it. So one that exists is not opened here, and no other
+    thread goes on to lock a new one until it has been closed."""
     for folder in reversed(path.parents):
         if not folder.is_dir():
             folder.mkdir(0o700, exist_ok=True)
-    with suppress(FileExistsError):
+    with _creation_lock, suppress(FileExistsError):
         path.touch(0o600, exist_ok=False)
 
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 ROOT = Path(__file__).parents[2]
-NO_PEERS = "not measured: give --peers"
 # No telemetry, version check or banner. No key, proxy or PYTHON... variable of the user's is passed on either.
 _QUIET = {
     "DO_NOT_TRACK": "1",
@@ -32,9 +31,8 @@ class Finding(NamedTuple):
 class Run(ExitStack):
     """One row's scratch folder and processes, which end with it."""
 
-    def __init__(self, scale: float, peers: Path | None) -> None:
+    def __init__(self, scale: float) -> None:
         super().__init__()
-        self.peers = peers
         self.scratch = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self.environment = _QUIET | {"HOME": str(self.scratch), "PATH": os.defpath}
         self._scale = scale

@@ -47,6 +47,10 @@ def test_bad_arguments_exit_with_2(arguments, cause):
     check_failure(run(*arguments.split()), 2, cause)
 
 
+def test_an_empty_variable_does_not_pass_for_no_store():
+    check_failure(run(INTENT_RUNTIME_STORE=""), 2, "sqlite:PATH")
+
+
 def test_what_cannot_be_loaded_or_started_exits_with_1(tmp_path):
     (config := tmp_path / "bad.toml").write_text('mode = "host"\n[instances.main]\nlangauge = "en"\n')
     check_failure(run("--config", config), 1, "langauge")

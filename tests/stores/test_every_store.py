@@ -154,7 +154,7 @@ def test_forked_processes_lose_no_update_even_after_the_parent_has_closed_the_st
         *("postgres://me:hunter2@127.0.0.1", "redis:/:hunter2@127.0.0.1", "redis://:hunter2@", "redis://:hunter2@[::1"),
         *("redis://:hunter2/x@127.0.0.1", "redis://localhost:1#hunter2@127.0.0.1", "redis://localhost:1?hunter2@x"),
         *("redis://:hunter2@127.0.0.1/one", "redis://:hunter2@127.0.0.1?retry_on_timeout=1"),
-        "redis://:hunter2@127.0.0.1?ssl_ca_certs=ca.pem",
+        *("redis://:hunter2@127.0.0.1?ssl_ca_certs=ca.pem", "rediss://:hunter2@127.0.0.1?ssl_ca_certs=absent.pem"),
     ],
 )
 def test_a_bad_address_is_refused_and_not_repeated(address):

@@ -1,7 +1,6 @@
 """`intent-runtime conversations`: list, show and erase what a store holds. It never creates a store."""
 
 import json
-import os
 import sys
 import time
 from collections import Counter
@@ -14,7 +13,7 @@ from typing import Any
 import click
 
 from ...adapters.config_file import load_config
-from ...adapters.stores import default_address, open_store, resolve_address, sqlite_path
+from ...adapters.stores import chosen_address, default_address, open_store, sqlite_path
 from ...adapters.stores.sqlite import SqliteStore
 from ...engine.contract.store import LOCAL_USER, NOBODY, Store
 from ...engine.lifecycle.conversation_store import Conversations
@@ -48,10 +47,10 @@ def _on_a_store(command: Callable[..., None]) -> Callable[..., None]:
 
 def _open(address: str | None, config: Path | None) -> Store:
     # The order is the server's own, so that the same arguments reach the same store.
-    address = address if address is not None else os.environ.get("INTENT_RUNTIME_STORE") or None
+    address = chosen_address(address)
     if address is None and config and (address := load_config(config, executors=False).store) is None:
         raise click.ClickException(printable(f"{config} names no store. Give --store."))
-    resolved = default_address() if address is None else resolve_address(address)
+    resolved = address or default_address()
     if resolved == "memory":
         raise click.ClickException("A memory store is inside its server's process, and ends with it.")
     if not (path := sqlite_path(resolved)):
