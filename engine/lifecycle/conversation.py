@@ -16,6 +16,7 @@ from ..contract.errors import IntentError
 from ..contract.plain import has_surrogate
 from ..contract.request import Request, TurnOptions, wire_arguments
 from ..contract.result import AgendaEntry, IntentResult, NextQuestion, Unread, next_question
+from ..contract.retirement import check_ids
 from ..contract.shape import error_at
 from ..contract.snapshot import Goal, Snapshot
 from ..contract.store import LOCAL_USER, Store
@@ -34,6 +35,7 @@ from .threads import rough_size, run_blocking, run_by_size
 from .turns import ConversationBase, options_at, read_turn, state_after_retiring
 
 _T = TypeVar("_T")
+_Part = TypeVar("_Part", IntentResult, Snapshot)
 _RETIRING = ("done", "dismiss")
 
 
@@ -111,13 +113,13 @@ class Conversation:
     @property
     def last(self) -> IntentResult | None:
         result = self.record.last
-        return result and self.intent.recognizer.compiled.conceal(result)
+        return result and self._handed_out(result)
 
     @property
     def effective(self) -> Snapshot | None:
         """The state now: the last result's, less what has been completed or dismissed since."""
         state = self.record.state
-        return state and self.intent.recognizer.compiled.conceal(state)
+        return state and self._handed_out(state)
 
     @property
     def agenda(self) -> list[AgendaEntry]:
@@ -127,7 +129,7 @@ class Conversation:
     def ready(self) -> list[Goal]:
         record = self.record
         ready = {entry.intent_id for entry in agenda_of(self.intent, record) if entry.state == "ready"}
-        state = record.state and self.intent.recognizer.compiled.conceal(record.state)
+        state = record.state and self._handed_out(record.state)
         return [goal for goal in (state.walk() if state else ()) if goal.id in ready]
 
     @property
@@ -200,13 +202,13 @@ class Conversation:
         def finish(revision: Revision) -> None:
             if not (revision.record.last and revision.record.last.find(goal_id)):
                 raise error_at("INPUT_INVALID", "input", "/goal_id", "is not the id of a goal in the state")
-            self.retire(revision, {"done": [goal_id]})
+            self.retire(revision, done=[goal_id])
 
         self.stored.update(finish)
 
     def dismiss(self, *ids: str) -> None:
         """Drop open questions, preconditions that are now met, unread messages or prohibitions, by their ids."""
-        self.stored.update(lambda revision: self.retire(revision, {"dismiss": ids}))
+        self.stored.update(lambda revision: self.retire(revision, dismiss=read_ids("dismiss", ids)))
 
     # The steps that those are made of. A server uses them one by one.
 
@@ -234,22 +236,22 @@ class Conversation:
                 await self._run_waiting(messages[0].number, caller)
                 return await self._run(messages, caller)
 
-    def retire(self, revision: Revision, given: Mapping[str, object]) -> Request:
+    def retire(self, revision: Revision, done: Sequence[str] = (), dismiss: Sequence[str] = ()) -> None:
         """Apply `done` and `dismiss` with no message. The next turn's result lists what they took."""
         record = revision.record
-        next_id = f"m-{record.serials.get('m', 0) + 1}"
-        nothing_said = HeldMessage(id=next_id, state="received", text="\0", received=revision.clock())
-        _, request = read_turn(self.intent, self.name, record, [nothing_said], given)
-        dismissed = [each for each in request.unread if each.id in (request.dismiss or ())]
-        revision.fire_all((each.id for each in dismissed), "dismiss")
-        messages = {each.id for each in request.unread}
+        check_ids(record.last and record.last.effective, done, dismiss, [*record.unread, *record.dismissed_messages])
+        messages = [
+            Unread(id=each.id, text=each.excerpt or each.text) for each in record.messages if each.id in dismiss
+        ]
+        revision.fire_all((each.id for each in messages), "dismiss")
+        messages = [*record.dismissed_messages, *messages]
+        others = [each for each in dismiss if each not in {message.id for message in messages}]
         revision.change(
-            done=request.done or [],
-            dismiss=[each for each in request.dismiss or () if each not in messages],
-            dismissed_messages=dismissed,
+            done=list(dict.fromkeys([*record.done, *done])),
+            dismiss=list(dict.fromkeys([*record.dismiss, *others])),
+            dismissed_messages=messages,
         )
         revision.change(effective=state_after_retiring(revision.record))
-        return request
 
     def _attach(self, intent: Intent, store: Store, owner: str, name: str, ttl: float) -> None:
         self.intent = intent
@@ -296,6 +298,10 @@ class Conversation:
     def _hold(self, arguments: Mapping[str, object], error: IntentError) -> None:
         if isinstance(text := arguments.get("input"), str) and text.strip():
             self.stored.update(lambda revision: revision.refuse(text, error, self.intent.config.limits))
+
+    def _handed_out(self, part: _Part) -> _Part:
+        """A copy, so that a caller who changes a goal's `inputs` does not change the conversation."""
+        return self.intent.recognizer.compiled.conceal(part.model_validate_json(part.to_json()))
 
     def _unread(self, record: ConversationRecord) -> list[Unread]:
         failed = {each.id for each in record.messages if each.state != "received"}

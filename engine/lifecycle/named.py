@@ -155,9 +155,9 @@ class NamedConversation:
         if arguments.get("input") is not None or not (arguments.get("done") or arguments.get("dismiss")):
             raise error_at("INPUT_INVALID", "input", "/candidate", "is missing; only `done` needs none")
         _require_revision(record, number)
-        given = {key: arguments[key] for key in ("done", "dismiss") if arguments.get(key)}
-        _check_verbatim(record, given)
-        check_from_tool(given, self.chat.retire(revision, given).baseline)
+        _check_verbatim(record, arguments)
+        check_from_tool(arguments, record.last and record.last.effective)
+        self.chat.retire(revision, *(read_ids(key, arguments.get(key) or []) for key in ("done", "dismiss")))
         revision.change(revision=record.revision + 1, instance=self.instance, calls=[*record.calls, call][-MAX_CALLS:])
 
     def _begin(self, arguments: Mapping[str, object], revision: Revision) -> tuple[TurnLink, Request]:

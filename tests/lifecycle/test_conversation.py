@@ -97,6 +97,14 @@ def test_a_long_message_is_carried_as_an_excerpt():
     assert (short, long.startswith("很长的一句。"), len(long.encode()) < 2000) == ("short", True, True)
 
 
+def test_changing_what_was_handed_out_does_not_change_the_conversation():
+    chat, _ = scripted()
+    result = chat.prepare("Ship 07").accept(request_for("Ship", values=[value("orderId", "07")]))
+    for each in (*result.ready(), *chat.ready(), *chat.last.walk(), *chat.effective.walk()):
+        each.inputs.clear()
+    assert chat.prepare("hello").accept(STATEMENT).ready()[0].inputs == {"orderId": "07"}
+
+
 def test_of_two_handoffs_the_first_accepted_wins():
     chat, _ = scripted()
     slow, quick = chat.prepare("Ship"), chat.prepare("Pay")
