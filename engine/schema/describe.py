@@ -30,9 +30,10 @@ _RUN_BY_THE_CLASS = NUMBER_BOUNDS.union(
 class _Description(GenerateJsonSchema):
     def generate_inner(self, schema: Any) -> JsonSchemaValue:
         written = super().generate_inner(schema)
-        # `Secret[T]` writes the schema of T, and differs from it only in how it is serialised.
-        serializer = schema.get("serialization", {}).get("function")
-        return written | {"x-secret": True} if "secret" in getattr(serializer, "__name__", "") else written
+        # `Secret[T]` writes the schema of T with no mark, so it is known by the validator that it adds.
+        validator = schema.get("python_schema", {}).get("function", {}).get("function")
+        is_secret = getattr(validator, "__qualname__", "").startswith("Secret.")
+        return written | {"x-secret": True} if is_secret else written
 
     def generate(self, schema: core_schema.CoreSchema, mode: JsonSchemaMode = "validation") -> JsonSchemaValue:
         """An inner class gets no title that only repeats its name, since a question would use it for the field."""
