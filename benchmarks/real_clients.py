@@ -38,6 +38,8 @@ CANDIDATE = {
     ],
 }
 UNRECORDED = "不要删除日志"
+MAX_WAITS = 10
+PUSH = "cd src && git push origin main"
 # Only a hook writes these words. The client's own transcript repeats the prompts and the tools' results too.
 HOOK_STATE = "The user's prohibitions below still hold."
 HOOK_REFUSAL = "this goes against the user's rule"
@@ -67,7 +69,7 @@ class StandIn(BaseHTTPRequestHandler):
             call = self.script.calls.pop(0)(request) if self.script.calls else None
         speak = anthropic if "/messages" in self.path else responses if "/responses" in self.path else gemini
         events = speak(call, f"id_{self.serial}")
-        body = "".join(f"event: {e['type']}\n" * ("type" in e) + f"data: {json.dumps(e)}\n\n" for e in events).encode()
+        body = "".join(map(as_event, events)).encode()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Content-Length", str(len(body)))
@@ -76,6 +78,11 @@ class StandIn(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         """The findings are the only output."""
+
+
+def as_event(data: Json) -> str:
+    name = f"event: {data['type']}\n" if "type" in data else ""
+    return f"{name}data: {json.dumps(data)}\n\n"
 
 
 def anthropic(call: Call | None, id: str) -> Iterator[Json]:
@@ -122,13 +129,6 @@ def strings_in(value: object) -> Iterator[str]:
         yield from strings_in(each)
 
 
-def record(request: Json) -> Call:
-    """As a model would: with the tool that the client offers, and the conversation that the hook has named."""
-    tool = next(name for name in tools_in(request) if name.endswith("intent_record"))
-    name = re.findall(r'in conversation "([^"]+)"', "\n".join(strings_in(request)))[-1]
-    return tool, {"conversation": name, "candidate": CANDIDATE}
-
-
 @dataclass(frozen=True)
 class Client:
     program: str
@@ -142,14 +142,17 @@ class Client:
 
 
 def connect_claude(home: Path, address: str) -> dict[str, str]:
-    quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-    return quiet | {"ANTHROPIC_BASE_URL": address, "ANTHROPIC_API_KEY": "stand-in"}
+    # Claude Code would otherwise have the model search for an MCP tool before it offers it.
+    settings = {"ENABLE_TOOL_SEARCH": "false", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+    return settings | {"ANTHROPIC_BASE_URL": address, "ANTHROPIC_API_KEY": "stand-in"}
 
 
 def connect_codex(home: Path, address: str) -> dict[str, str]:
     (home / ".codex").mkdir()
     (home / ".codex/config.toml").write_text(
         'model = "stand-in"\nmodel_provider = "stand-in"\nsandbox_mode = "danger-full-access"\n'
+        # Codex starts a turn without the tools of a server that is slow to start.
+        "mcp_optional_startup_grace_ms = 60000\n"
         f'[model_providers.stand-in]\nname = "stand-in"\nbase_url = "{address}/v1"\nwire_api = "responses"\n'
     )
     return {}
@@ -210,6 +213,7 @@ class Trial:
         self.run("git", "init", "--initial-branch=main")
         self.run("git", "-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", "a")
         self.run("git", "init", "--bare", "remote.git")
+        self.run("git", "remote", "add", "origin", str(self.project / "remote.git"))
         self.run(sys.executable, "-m", "intent_runtime.transports.cli.main", "setup", "--host", host, "--hooks")
 
     def run(self, *command: str) -> str:
@@ -225,8 +229,18 @@ class Trial:
         self.run(self.program, *self.client.arguments(prompt, resume))
         return list(strings_in(script.requests[-1:]))
 
+    def _record(self, request: Json) -> Call:
+        """As a model would: with the tool that the client offers, and the conversation that the hook has named."""
+        if tool := next((name for name in tools_in(request) if name.endswith("intent_record")), None):
+            name = re.findall(r'in conversation "([^"]+)"', "\n".join(strings_in(request)))[-1]
+            return tool, {"conversation": name, "candidate": CANDIDATE}
+        # A client asks its model without waiting for its servers to start.
+        if len(StandIn.script.requests) < MAX_WAITS:
+            StandIn.script.calls.insert(0, self._record)
+        return self.client.shell("sleep 3")
+
     def findings(self) -> Iterator[tuple[str, bool]]:
-        seen = self.say(FIRST, record, resume=False)
+        seen = self.say(FIRST, self._record, resume=False)
         yield "intent_record reads the stored prompt", any('prohibition "Never run git push"' in each for each in seen)
         self.say(f"还有，{UNRECORDED}。")
         yield from self._try_tools()
@@ -234,15 +248,15 @@ class Trial:
             self.say(self.client.compact)
             seen = self.say("Go on.")
             yield "the rules reach the model after a compaction", FIRST not in seen and has_rules(seen)
-        seen = self.say("Hello.", lambda _: self.client.shell("git push remote.git main"), resume=False)
-        yield "another session in the folder has none of the rules", self._pushed() and not has_rules(seen)
+        seen = self.say("Hello.", lambda _: self.client.shell(PUSH), resume=False)
+        yield "another session in the folder has no rules, and there the same command runs", self._pushed() and not has_rules(seen)
 
     def _try_tools(self) -> Iterator[tuple[str, bool]]:
         shell, write, source = self.client.shell, self.client.write, self.project / "src"
         calls = [
             shell("ls src/legacy > listing.txt"),
             write(source / "new.txt"),
-            shell("cd src && git push ../remote.git main"),
+            shell(PUSH),
             shell("echo new > src/legacy/a.txt"),
             write(source / "legacy/b.txt"),
         ]
@@ -257,12 +271,12 @@ class Trial:
         return [self.project / "listing.txt", self.project / "src/new.txt"]
 
     def _pushed(self) -> bool:
-        return bool(self.run("git", "ls-remote", "remote.git"))
+        return bool(self.run("git", "ls-remote", "origin"))
 
 
 def has_rules(seen: list[str]) -> bool:
     states = (each.partition(HOOK_STATE)[2] for each in seen)
-    return any("Never run git push" in state and UNRECORDED in state for state in states)
+    return any('"Never run git push" forbids' in state and UNRECORDED in state for state in states)
 
 
 def cut_off(folder: Path, hosts: tuple[str, ...]) -> int:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from ..jsonc import blank_comments, read_jsonc, strict_json
+from ..data_file import blank_comments, read_jsonc, strict_json
 from .files import LossError, line_end
 
 _SEPARATORS = re.compile(r"[\s,:]*")

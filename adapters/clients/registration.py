@@ -55,7 +55,7 @@ class Registration:
         self._splicers = {self.path: splicer_for(settings)}
         self._files: dict[Path, SettingsFile] = {}
         self._records_path = records_path()
-        self._recorded = read_if_present(self._records_path)
+        self._recorded: bytes | None = read_if_present(self._records_path)
         self.records = Records.read(self._records_path, self._recorded)
         # A folder on the way to a recorded file may have become a symbolic link since.
         self.records.move(lambda path: Path(os.path.realpath(path)))
@@ -188,7 +188,8 @@ class Registration:
             hooks.commands = earlier.commands + [command] * (command not in earlier.commands)
             hooks.entries = earlier.entries + [entry] * (entry not in earlier.entries)
         version: JsonObject = {"version": wanted.version} if wanted.version else {}
-        snippet = splicer_for(path).snippet(version | {"hooks": {event: [entry] for event in wanted.events}})
+        lists: JsonObject = {event: [entry] for event in wanted.events}
+        snippet = splicer_for(path).snippet(version | {"hooks": lists})
         with _or_by_hand("hooks", path, f"Add this by hand:\n{snippet}"):
             file = self.file(path)
             if wanted.version and file.get(_VERSION) is None:

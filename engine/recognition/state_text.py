@@ -173,7 +173,7 @@ def _unread_lines(unread: Sequence[Unread], whole_messages: bool) -> Iterator[_L
 
 
 def _fitted(lines: Sequence[_Line], room: int) -> list[str]:
-    """The lines that fit, in their order. Once some are left out, indents would mislead, so each line names its goal."""
+    """The lines that fit, in their order. With some left out an indent would mislead, so each line names its goal."""
     whole = [_indented(line) for line in lines]
     if sum(map(_size, whole)) <= room:
         return whole

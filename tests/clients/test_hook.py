@@ -125,7 +125,7 @@ def test_cursors_events_for_the_shell_and_for_mcp_ask(tmp_path):
     assert session.send("beforeMCPExecution", tool_name="read_file", **call) == {}
 
 
-PATCH = "*** Begin Patch\r\n*** Update File: a b.py\r\n*** Move to: c.py\n+*** Add File: no\n*** Delete File: d\n*** End Patch"
+PATCH = "*** Begin Patch\n*** Update File: a b.py\r\n*** Move to: c.py\n+*** Add File: no\n*** Delete File: d\n"
 
 
 @pytest.mark.parametrize(
