@@ -103,9 +103,12 @@ class Judgement:
         world = dict.fromkeys(self._schema.links, ABSENT) | known
         for rule in self._schema.rules:
             self._check_budget.spend(1)
-            lacking = [field for field in self._in_order(rule.subjects) if field in selected and field not in known]
-            if lacking and rule.kind != "value" and given(implies(rule.condition, rule.demand), world) is False:
-                return lacking
+            if rule.kind == "value" or given(implies(rule.condition, rule.demand), world) is not False:
+                continue
+            # Where a field is required only if another stays unknown, that other is the one to ask for.
+            for fields in (fields_of(rule.condition), rule.subjects):
+                if lacking := [each for each in self._in_order(fields) if each in selected and each not in known]:
+                    return lacking
         return []
 
     def _admit_stored(self, field: str) -> None:

@@ -14,8 +14,7 @@ from ..schema.business import BusinessSchema
 from ..schema.formula import ABSENT, Formula, World, any_of, fields_of, given, has, implies, negation, size_of
 from ..schema.rules import Rule
 from .check_budget import CheckBudget
-from .conflicts import Conflicts
-from .search import Search, TooManyWorldsError
+from .search import Conflicts, Search, TooManyWorldsError
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,7 @@ from .wording import CHINESE, ENGLISH, is_chinese
 
 # A condition that holds for thousands of goals would otherwise be listed thousands of times over.
 _MAX_WAITS = 64
+_MAX_COMPARISONS = 100_000
 
 
 class Judgements:
@@ -32,15 +33,14 @@ class Judgements:
 
     def __init__(self, max_checks: int) -> None:
         self.check_budget = CheckBudget(max_checks)
-        self._made: dict[int, tuple[object, Judgement]] = {}
+        self._made: dict[tuple[int, BusinessSchema, bool], tuple[object, Judgement]] = {}
 
     def of(self, schema: BusinessSchema, values: Mapping[str, JsonValue], drafts: Sequence[Draft]) -> Judgement:
         # The values are kept beside their judgement, so that no other object can come to have their id.
-        if id(values) not in self._made:
+        if (key := (id(values), schema, bool(drafts))) not in self._made:
             declared = {field: value for field, value in values.items() if field in schema.own}
-            judgement = Judgement(schema, declared, {}, self.check_budget, may_be_complete=not drafts)
-            self._made[id(values)] = values, judgement
-        return self._made[id(values)][1]
+            self._made[key] = values, Judgement(schema, declared, {}, self.check_budget, may_be_complete=not drafts)
+        return self._made[key][1]
 
 
 def asks_in_chinese(compiled: CompiledConfig, request: Request, state: Snapshot | None = None) -> bool:
@@ -80,12 +80,12 @@ class Agenda:
             opened[goal_id].append(question)
         again = [AgendaQuestion(question=each.question, id=each.id) for each in unread[:1] if each.question]
         entries: list[AgendaEntry] = []
-        for goal, waits in _waits(state):
+        for goal, waits in _Waits(state).by_goal():
             questions = opened.get(goal.id, [])
             if goal.understanding != "clear" and not questions:
                 questions = opened.get(None, [])[:1] or [self._about_unclear(goal)]
             questions = [*questions, *self._about_fields(goal)]
-            waits_for = [*(each.id for each in unread), *islice(waits, _MAX_WAITS)]
+            waits_for = [*(each.id for each in unread), *waits]
             kind = "asking" if questions else "waiting" if waits_for else "ready"
             entries.append(AgendaEntry(intent_id=goal.id, state=kind, questions=again + questions, waits_for=waits_for))
         return entries
@@ -116,44 +116,48 @@ class Agenda:
         ]
 
 
-def _waits(state: Snapshot) -> Iterator[tuple[Goal, Iterator[str]]]:
-    """Each goal in the order of `walk`, with what it waits for. What holds a goal up also holds up its parts."""
-    earlier: dict[str, list[str]] = defaultdict(list)
-    for relation in state.relations:
-        if relation.kind in ("before", "conditional"):
-            earlier[relation.to_id].append(relation.from_id)
-        elif relation.kind == "depends_on":
-            earlier[relation.from_id].append(relation.to_id)
+class _Waits:
+    """What each goal waits for. Whatever holds a goal up also holds up its parts."""
 
-    def under(goals: list[Goal], rules: list[_Rules], above: list[Goal]) -> Iterator[tuple[Goal, Iterator[str]]]:
+    def __init__(self, state: Snapshot) -> None:
+        self._state = state
+        self._comparisons_left = _MAX_COMPARISONS
+        self._earlier: dict[str, list[str]] = defaultdict(list)
+        for relation in state.relations:
+            if relation.kind in ("before", "conditional"):
+                self._earlier[relation.to_id].append(relation.from_id)
+            elif relation.kind == "depends_on":
+                self._earlier[relation.from_id].append(relation.to_id)
+
+    def by_goal(self) -> Iterator[tuple[Goal, list[str]]]:
+        """The goals in the order of `walk`."""
+        return self._under(self._state.intents, *_holding(self._state.constraints))
+
+    def _under(
+        self, goals: list[Goal], inherited: list[str], not_yet: list[Constraint]
+    ) -> Iterator[tuple[Goal, list[str]]]:
         for goal in goals:
-            in_force, lineage = [_Rules(goal.constraints), *rules] if goal.constraints else rules, [goal, *above]
-            yield goal, chain(*(each.holding_up(goal) for each in in_force), _earlier_goals(earlier, lineage))
+            conditions, own_not_yet = _holding(goal.constraints)
+            rules = own_not_yet + not_yet if own_not_yet else not_yet
+            waits = [*conditions, *self._earlier.get(goal.id, ()), *inherited[:_MAX_WAITS]]
+            forbidding = islice((each.id for each in rules if self._holds_back(each, goal)), _MAX_WAITS)
+            yield goal, list(dict.fromkeys([*forbidding, *waits]))[:_MAX_WAITS]
             if goal.children:
-                yield from under(goal.children, in_force, lineage)
+                # A parent may wait for its own parts. Those must not inherit that wait, or none of them could start.
+                parts = _descendants(goal) if goal.id in self._earlier else set[str]()
+                yield from self._under(goal.children, [each for each in waits if each not in parts], rules)
 
-    return under(state.intents, [_Rules(state.constraints)], [])
+    def _holds_back(self, rule: Constraint, goal: Goal) -> bool:
+        """Past the bound on comparisons a goal waits unchecked, which is the safe way to be wrong."""
+        self._comparisons_left -= 1
+        return self._comparisons_left < 0 or holds_back(rule, goal)
 
 
-def _earlier_goals(earlier: Mapping[str, list[str]], lineage: list[Goal]) -> Iterator[str]:
-    """A parent may wait for its own parts. Those must not inherit that wait, or none of them could start."""
-    for depth, goal in enumerate(lineage):
-        if waited := earlier.get(goal.id):
-            parts = _descendants(goal) if depth else set[str]()
-            yield from (each for each in waited if each not in parts)
+def _holding(constraints: list[Constraint]) -> tuple[list[str], list[Constraint]]:
+    """The ids of the preconditions, and the "not yet" prohibitions that say what they forbid."""
+    not_yet = [each for each in constraints if each.forbids and each.not_yet]
+    return [each.id for each in constraints if each.kind == "precondition"], not_yet
 
 
 def _descendants(goal: Goal) -> set[str]:
     return {each for child in goal.children for each in (child.id, *_descendants(child))}
-
-
-class _Rules:
-    """The constraints of one owner that can make a goal wait."""
-
-    def __init__(self, constraints: list[Constraint]) -> None:
-        self._preconditions = [each.id for each in constraints if each.kind == "precondition"]
-        self._not_yet = [each for each in constraints if each.forbids and each.not_yet]
-
-    def holding_up(self, goal: Goal) -> Iterator[str]:
-        yield from self._preconditions
-        yield from (each.id for each in self._not_yet if holds_back(each, goal))

@@ -12,6 +12,8 @@ from .flat_state import FlatState
 _MAX_LISTED = 5
 _SCRIPT_SAMPLE = 2000
 _KANA_OR_HANGUL = re.compile("[\u3040-\u30ff\uac00-\ud7af]")
+_CHINESE_GLUE = re.compile("[的了我你您请請把吗嗎吧不要帮幫是给給个個这這那在别別]")
+_ENGLISH_GLUE = re.compile(r"\b(?:the|to|it|is|an?|i|my|me|for|at|in|and|please)\b", re.IGNORECASE)
 _CODE = re.compile(r"```.*?(?:```|$)", re.DOTALL)
 _WORD = re.compile(rf"(?<![A-Za-z0-9_./@-])(?:(?!{HAN.pattern})[^\W\d_]){{2,}}(?![A-Za-z0-9_/@-]|\.\w)")
 
@@ -24,8 +26,9 @@ def is_chinese(text: str) -> bool | None:
         return False
     if not characters:
         return False if words > 1 else None
-    # Chinese takes in English terms more readily than English does Chinese names, so a tie goes to Chinese.
-    return characters > words or (characters * 2 >= words and HAN.match(prose.lstrip()) is not None)
+    # Each language borrows the other's names and terms, but not the small words that hold a sentence together.
+    chinese, english = len(_CHINESE_GLUE.findall(prose)), len(_ENGLISH_GLUE.findall(prose))
+    return chinese > english if chinese != english else characters * 2 >= words
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,9 @@ class _Held(NamedTuple):
     origin: SourceRef | None = None
     """Where a copied value came from."""
 
+    def is_from_context(self, support: Support) -> bool:
+        return self.origin.root == "context" if self.origin else not support.citation.in_input
+
 
 def propose(entries: Sequence[ValueEntry], path: str, owner: Owner, turn: Proposing) -> dict[str, Proposal]:
     """The proposals by field. They are complete only if no violation was added."""
@@ -235,13 +238,13 @@ class _Checker:
         if edit.operation in roles:
             is_sure = support.supported and parts_at([self._accepted], edit.place)[0] is not IN_DOUBT
             return held._replace(support=support._replace(spellings={}), doubts=[] if is_sure else [()])
-        from_context = held.origin.root == "context" if held.origin else not support.citation.in_input
+        from_context = held.is_from_context(support)
         if support.supported and not from_context:
             return held._replace(support=support)
         if not support.supported and self._only_echoes(held, quote, assenting=assenting):
             return None
         new = dict(new_leaves(written, self._known(held, assenting=assenting)))
-        doubts = [steps for steps, leaf in new.items() if from_context and self._is_barred(entry.field, leaf)]
+        doubts = self._barred(entry.field, new) if from_context else []
         if not support.supported:
             support, unsupported = self._hold_parts(held, new, quote, support)
             doubts += unsupported
@@ -287,12 +290,14 @@ class _Checker:
         spellings = {place: text for part in parts.values() if part for place, text in part.spellings.items()}
         return whole._replace(spellings=spellings), unsupported
 
-    def _is_barred(self, field: str, leaf: JsonValue) -> bool:
-        """Whether words from the context may not give this value, because the user refused it or has yet to agree."""
+    def _barred(self, field: str, new: Mapping[Place, JsonValue]) -> list[Place]:
+        """The parts that words from the context may not give, because the user refused them or has yet to agree."""
         draft = self._owner.drafts.get(field)
-        if draft and any(same_json(leaf, each) for each in unconfirmed_leaves(draft)):
-            return not self._turn.answering or negates(self._owner.quote or "")
-        return digest(field, leaf) in self._turn.declined
+        offered = {digest(field, leaf) for leaf in unconfirmed_leaves(draft)} if draft else set[str]()
+        barred = offered.union(self._turn.declined)
+        if offered and self._turn.answering and not negates(self._owner.quote or ""):
+            barred -= offered
+        return [steps for steps, leaf in new.items() if digest(field, leaf) in barred] if barred else []
 
     def _is_this_turn(self, held: _Held) -> bool:
         return self._owner.quote is not None or (held.support is not None and held.support.citation.in_input)
@@ -304,8 +309,7 @@ class _Checker:
             return None
         if held.origin and not support.citation.in_input:
             return "With `from`, quote the words of the current message that ask for the copy."
-        from_context = held.origin.root == "context" if held.origin else not support.citation.in_input
-        if from_context and entry.state is None and self._turn.rejecting:
+        if held.is_from_context(support) and entry.state is None and self._turn.rejecting:
             return _IN_REJECTION
         if self._is_this_turn(held):
             return None

@@ -321,6 +321,7 @@ def test_an_unread_message_is_asked_for_and_answered():
 def test_questions_are_in_a_customers_words_and_script(name, rule, english, chinese):
     schema = {"properties": {name: rule}, "required": [name]}
     assert Talk("Send it to 北京 please", schema=schema).question == english
+    assert Talk("Ship to 北京市朝阳区", schema=schema).question == english
     talk = Talk("帮我 ship 一下", schema=schema)
     talk.say("A100")
     assert talk.question == chinese
