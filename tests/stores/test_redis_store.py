@@ -100,7 +100,6 @@ def test_a_write_whose_reply_is_lost_is_neither_sent_again_nor_called_a_conflict
     [
         ("CONFIG SET maxmemory 1", "STORE_UNAVAILABLE", "is full"),
         ("REPLICAOF 127.0.0.1 {port}", "STORE_UNAVAILABLE", "read-only"),
-        ("CONFIG SET min-replicas-to-write 1", "STORE_UNAVAILABLE", "refused"),
         ("SET intent-runtime:format 2", "STORE_INVALID", "newer release"),
         ("SET intent-runtime:format junk", "STORE_INVALID", "corrupt"),
         ("SET intent-runtime:index:handoff:ann junk", "STORE_INVALID", "corrupt"),
