@@ -80,10 +80,10 @@ Correct a value under its goal, not in facts. A new goal takes over what the use
 (there, that one, the same party), but no date that could differ: quote the earlier words, or give `from` (a goal's \
 id, for the same field) and quote the message. Whenever a value quotes earlier words, its goal quotes the message.""",
     "offers": """\
-What the assistant offers is a value once the user takes it (yes, sounds good, book it, or okay and on to the next \
-thing), not while asking about it or for another. Then give the fields that pick out the offer, and what it changed \
-for the user's approval, quoting the assistant, and the message on the goal. Skip its other details and defaults; \
-the user's own criteria stay.""",
+The user takes the assistant's offer by a yes, by booking it, or by an okay and moving on; not while asking about it \
+or for another. Then give, quoting the assistant, the fields that say which offer it is (its name, place, time), not \
+those that only describe it; the user's own criteria stay. A yes to details read back gives each that is new or \
+changed.""",
     "context": """\
 To take a value or requirement from context, quote it there and quote the message on the goal. Context that \
 contradicts state: CONTEXT_CONFLICT.""",
