@@ -31,6 +31,7 @@ _PLAIN = {code: ord(chr(code - 0xFEE0).lower()) for code in range(0xFF01, 0xFF5F
 }
 _MAX_LEAD_IN = 48
 _MAX_CLAUSE = 200
+_MAX_TAG_BYTES = 24
 _SPACES = {" ": "(?: {1,3}+)", "[- ]": "[- ]"}
 _BLANK = "\ufffc"
 _SENTENCE_END = r"[!?;。…]+|(?<!\be\.g)(?<!\bi\.e)(?<!\bmr)(?<!\bdr)\.(?![a-z0-9_/*.])|(?<![:,])(?<![:,] )\n"
@@ -164,11 +165,20 @@ class Message:
         return not any(map(str.isalpha, rest))
 
     def is_question(self, start: int, end: int) -> bool:
-        first, last = self.sentence(start, end)
-        marked = "?" in self.said[last : last + 3].partition(" ")[0]
-        statement = self.statement(start, end)
-        asks = self.cues("question_openers", opening=True).touch(statement[0], end)
-        return marked or asks or self.cues("questioning").touch(max(first, statement[0]), statement[1])
+        """Whether these words are asked. In "go ahead, and what do you need from me?" the first two are not."""
+        (first, last), clause_end, sentence_end = self.statement(start, end), self.clause(start, end)[1], self.sentence(start, end)[1]
+        openers, words = self.cues("question_openers", opening=True), self.cues("questioning")
+        if openers.touch(first, end) or words.touch(first, clause_end):
+            return True
+        if words.touch(clause_end, last) and self.is_tag(*self.clause(last, last)):
+            return True
+        final = self.clause(sentence_end, sentence_end)
+        asks_by_itself = final[0] > end and openers.touch(*final) and not self.is_tag(*final)
+        return "?" in self.said[sentence_end : sentence_end + 3].partition(" ")[0] and not asks_by_itself
+
+    def is_tag(self, start: int, end: int) -> bool:
+        """Whether a clause is so short that it only comments on the one before: "is that right", "he said"."""
+        return end - start <= _MAX_TAG_BYTES and len(self.said[start:end].encode()) <= _MAX_TAG_BYTES
 
     @cached_property
     def forbidding(self) -> list[Forbidding]:

@@ -73,6 +73,8 @@ class Cues:
     """Words that make it hold for good."""
     changed: Patterns
     """Words that say that things are no longer as they were: "now", "again"."""
+    leaving_out: Patterns
+    """Words after which a permission names what it does not cover: "anything *except* push"."""
     excepting: Patterns
     """Words that narrow a rule."""
     actions: Patterns

@@ -39,6 +39,7 @@ _VERBS = (
     r"store|substitute|suggest|swap|take|transfer|try|tweak|uninstall|unsubscribe|wipe|work|disregard|forget|scratch|leave"
 )
 
+_DOING = "(?:" + "|".join(verb.removesuffix("e") for verb in _VERBS.split("|")) + r")\w?ing"
 _OTHER_SCRIPTS = "\u0370-\u1dff\u3041-\u30ff\uac00-\ud7af"
 # Frequent words of German, French, Spanish, Portuguese, Italian, Dutch, Polish, Turkish, Indonesian and Vietnamese.
 _FOREIGN = (
@@ -89,7 +90,7 @@ ENGLISH = Cues(
         r"(?:nobody|no[- ]one|nothing) (?:gets|goes|leaves|touches|ships|pushes|merges|deploys|else changes)",
         rf"{_NOT_BE} (?:allowed|permitted|supposed|authori[sz]ed|cleared|meant|ok|okay|free) to",
         r"(?:forbidden|prohibited|banned|barred) (?:to|from)|(?:no|not have(?: my)?) (?:permission|authority) to",
-        r"no need (?:to|for)|need not|needn'?t|(?:i|we) (?:won'?t|will not) (?:accept|allow|tolerate|have|pay)",
+        r"no need (?:to|for)|need not|needn'?t|(?:i|we) (?:won'?t|will not) (?:accept|allow|tolerate|have|pay|eat|fly|take|use)",
         r"(?:i|we) (?:refuse|object) to|the last thing (?:i|we) (?:want|need)|anything (?:but|except)",
         r"without (?:ever )?(?:touch|chang|modify|edit|alter|break|delet|remov|add|us|send|push|renam|install)ing",
         rf"(?<!\bi ){_CANT} (?:contain|include|exceed|use|go (?:out|over|above|to|into)|leave|touch|change|happen|have any)",
@@ -102,7 +103,10 @@ ENGLISH = Cues(
         r"skip|omit|exclude|hold the|leave (?:out|off)|spare me|nothing (?:with|from|over|above|that|containing|before|after)",
         r"not (?:a word|a single|before|until|on (?:mon|tues|wednes|thurs|fri|satur|sun)days)|neither",
     ),
-    forbidding_first=(_NO,),
+    forbidding_first=(
+        _NO,
+        r"nothing(?= (?!else|much|more|further|is|was|has|to|yet|at|for|in|on|right|really|special|\w{2,20}(?:s|ed)\b)\w)",
+    ),
     forbidding_after=(
         r"off[- ]limits|out of (?:bounds|scope|the question)|off the table|(?:a )?no[- ](?:go|no)|a hard no|verboten",
         rf"(?:{_NOT_BE}|not) (?:allowed|permitted|acceptable|an option|welcome|wanted|ok|okay|yours to)",
@@ -140,7 +144,7 @@ ENGLISH = Cues(
         r"knock yourself out|have at it|fire away|the go-ahead|fair game|(?:good|clear|free) to go",
         r"(?:have|'ve got|you|here's) (?:the|a|my) green[- ]?light",
         rf"(?:you're|you are|we're|we are|youre|ur|u r) {_ADVERB}(?:free|welcome|clear|cleared|good|ok|okay|fine|safe) to",
-        rf"(?:{_BE}|you're|it's|that's|we're|now) {_ADVERB}(?:allowed|permitted|authori[sz]ed|unfrozen|unblocked)",
+        rf"(?:(?:you|we|it|that|they|those)(?: is| are|'s|'re)|now) {_ADVERB}(?:allowed|permitted|authori[sz]ed|unfrozen|unblocked)",
         rf"(?:it's|its|it is|that's|that is) {_ADVERB}{_FINE} (?:now )?(?:to|for you|if you|with me|by me|now)",
         rf"(?:i'm|i am|we're|we are) {_ADVERB}(?:fine|ok|okay|happy|good|cool|comfortable) (?:with (?:you|it|that)|for you)",
         r"(?:you have|you've got|you now have|here's) (?:my |the |our |full )?(?:permission|blessing|approval|ok|consent)",
@@ -164,6 +168,7 @@ ENGLISH = Cues(
         rf"(?:(?:it|that){_CLAUSE_END}|(?:what|that|everything) i|my (?:earlier|last|previous))",
         rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind|lift|drop|remove|waive|cancel|ditch) {_GAP}{_RULE}",
         rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind) {_GAP}(?:instructions?|requests?|part|bit|no|not|{_DONT})",
+        rf"{_DOING} {_GAP}(?:is|are) {_ADVERB}(?:{_FINE}|allowed|permitted)|start (?:coding|{_DOING})|let's (?:go|do it){_CLAUSE_END}",
         rf"green[- ]?light|(?:fine|free|safe|good|clear|cleared|allowed|happy for you) to|proceed|do (?:it|so){_CLAUSE_END}",
     ),
     permitting_alone=(
@@ -172,7 +177,8 @@ ENGLISH = Cues(
     ),
     permitting_if_named=(
         rf"(?:{_BE}|it's|that's|i'm|am|will be|now) {_ADVERB}{_FINE}|(?:ok|okay|fine)(?= to| now| again| from|{_CLAUSE_END})",
-        r"can|may|allow(?:ed)?|permit(?:ted)?|approved|authori[sz]ed|unlocked|(?:open|up) for|all yours|no objections?",
+        r"(?:can|may)(?= (?:\w{2,12} )?(?:be|go|now|resume|start|come|happen|proceed)\b)|works (?:too|for me)|no longer object",
+        r"unfrozen|unblocked|allow(?:ed)?|permit(?:ted)?|approved|authori[sz]ed|unlocked|(?:open|up) for|all yours|no objections?",
         rf"forget|disregard|never ?mind|changed my mind|(?:{_DONT}|no longer) (?:mind|care)|no problem|time to|after all",
         r"(?:i|we) (?:do|now|actually) (?:want|need)|resume|ready to|(?:can|could) live with|happy (?:to|with)",
     ),
@@ -205,7 +211,8 @@ ENGLISH = Cues(
         r"if|unless|suppose|supposing|imagine|assum(?:e|ing)|pretend|hypothetical(?:ly)?|in theory|theoretically",
         r"let's say|say(?= (?:i|you|we|that))|in case|in the event|provided|as long as|as soon as|on condition|were i to",
         r"(?<!this )(?<!just )once(?= (?:i|we|you|the|it|they|that|my|ci|tests?|\w{2,20} (?:is|are|has|have)))",
-        r"when(?= (?:i|we|the|it|they|my))|only after|after (?:i|we|the \w{2,20} (?:is|are|has|pass))|until",
+        r"when(?= (?:i|we|the|it|they|my))|(?:before|when|till) (?:you|we)(?= can| may| go ahead| are allowed)|only after|after (?:i|we|the \w{2,20} (?:is|are|has|pass))|until",
+        r"only(?= (?!you|we)(?:\w{2,20} ){1,3}(?:can|may|is|are)\b)|(?<!\bi )think|believe",
         r"maybe|perhaps|possibly|might|could|would(?! like)|i'd(?! like)|wish|hope|hopefully|doubt|not sure|unsure",
         r"some ?day|one day|eventually|at some point|later|soon|next (?:week|month|year|time|sprint)|in (?:a|an) \w+ world",
         r"thinking (?:about|of)|considering|tempted|used to|normally|usually|in (?:other|some|most) \w{2,20}|elsewhere",
@@ -215,7 +222,7 @@ ENGLISH = Cues(
     ),
     not_hedging=(
         r"if (?:you )?(?:really |still )?(?:want|like|need|wish|must|have to|prefer|think|'d like)|if you'd like",
-        r"if (?:needed|necessary|required|need be|(?:it|that) (?:helps|makes|is easier)|it's (?:easier|needed|faster))",
+        r"if (?:needed|necessary|required|need be|(?:it|that) (?:helps|makes|is easier)|(?:it|that)'s (?:\w{3,12}er|needed|best))",
         r"(?:what|whatever|as|like|know|that|where|when|thing) i (?:\w{2,12} )?(?:said|told|wrote|asked|mentioned)",
         r"i(?:'m| am) (?:saying|telling)|that said|when(?:ever)? (?:you|it's) (?:are |'re )?ready|on second thought",
         rf"(?:other|others|rest|else) {_GAP}still \w{{2,8}}",
@@ -234,6 +241,7 @@ ENGLISH = Cues(
     ),
     lasting=(r"from (?:now|here|today) on|going forward|for good|permanently|any ?time|whenever|not just this",),
     changed=(r"now|again|any ?more|after all|this time|this once|from (?:here|today) on|going forward|anyway",),
+    leaving_out=(r"except|without|apart from|other than|aside from|(?:any|every)thing but|instead of|rather than",),
     excepting=(
         r"except(?:ing|ions?)?|unless|only|but|apart from|other than|besides|aside from|save for|excluding|without",
         r"until|till|before|after|if|when|whenever|while|during|for now|yet|today|tonight|this time|anymore",
@@ -245,7 +253,7 @@ ENGLISH = Cues(
     narrating=(
         r"is|are|was|were|has|had|isn't|wasn't|will|did|does|didn't|doesn't|seems?|sounds?|looks|means|takes|makes",
         r"failed|fails|broke|breaks|went|worked|works|happened|caused|causes|scares?|yesterday|ago|last (?:week|time)",
-        r"nothing|none|no",
+        r"can|may|might|could|would|comes|gets|keeps|nothing|none|no",
     ),
     function_words=(
         r"a|an|the|this|that|these|those|it|its|them|they|i|me|my|we|us|our|you|your|any|anything|all|some|ever|to|of",
@@ -263,7 +271,7 @@ ENGLISH = Cues(
         ("reserve", "book"),
         ("call off", "cancel"),
         ("execute", "run"),
-        ("release|roll out", "deploy"),
+        ("release|roll out|ship", "deploy"),
     ),
     negations=(
         r"no|not|never|nope|nah|neither|nor|nobody|nothing|hardly|cannot|\w{2,7}n't|dont|cant|wont|isnt|wrong|incorrect",

@@ -22,7 +22,6 @@ _WORD = r"[\u3400-\u9fff]|[^\W\u3400-\u9fff](?:[./@'*-]{0,3}+[^\W\u3400-\u9fff])
 # A quote that touches more clauses than this does not point at a permission.
 _MAX_CLAUSES = 32
 _MAX_CLAUSE = 400
-_MAX_AFTERTHOUGHT_BYTES = 20
 
 
 def permission(text: str, quote: Span, rule: str, *, asked: bool = False, language: str = "en") -> Permission | None:
@@ -119,6 +118,9 @@ class _Signs:
     def of(self, clause: Span, rule: str, *, asked: bool) -> Iterator[Span]:
         """Each place in a clause that reads as a permission, if it is meant as one."""
         message = self._message
+        left_out = message.cues("leaving_out").touching(*clause)
+        if left_out and _forbidden(rule)[1] <= set(subject(message.text[left_out[0][1] : clause[1]])):
+            return
         idioms = message.cues("not_permitting")
         named = _names(self._near(message.statement(*clause), clause), rule)
         openers = message.cues("permitting_openers", opening=True).touching(*clause)
@@ -156,7 +158,7 @@ class _Signs:
             return False
         # A later clause hedges only as a condition ("..., if it passes") or an afterthought ("..., he said").
         later = hedges.touching(end, last)[:_MAX_CLAUSES]
-        return not any(message.opens_clause(each[0]) or self._is_short(message.clause(*each)) for each in later)
+        return not any(message.opens_clause(each[0]) or message.is_tag(*message.clause(*each)) for each in later)
 
     def is_for_once(self, sign: Span) -> bool:
         """Words such as "just this once" may also stand in the sentence before or after."""
@@ -193,9 +195,6 @@ class _Signs:
             return True
         sentence = self._near((start, end), clause)
         return set(subject(sentence)) <= set(subject(self._message.text[slice(*clause)])) or _names(sentence, rule)
-
-    def _is_short(self, span: Span) -> bool:
-        return len(self._message.said[span[0] : span[1]][:_MAX_CLAUSE].encode()) <= _MAX_AFTERTHOUGHT_BYTES
 
     def _negations(self, start: int, end: int) -> list[Span]:
         agreeing = self._message.cues("assent", "not_assent")

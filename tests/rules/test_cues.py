@@ -69,6 +69,7 @@ def test_pasted_text(message, pasted):
         *("You may push", "Fine.", "ok go ahead", "Pushing is fine now", "Forget that rule", "Push it", "Please push to main"),
         *("You can push if you like", "I know I said never, but go ahead", "The no pushing rule is lifted"),
         *("That rule doesn't apply anymore", "No need to hold off", "可以了，开始吧", "push 也行", "現在可以 push 了"),
+        *("You can push now, is there anything else that you need?", "Go ahead, then tell me when it is done"),
         *("You can push. The other rules still apply.", "之前的限制取消", "You can push from now on"),
     ],
 )
@@ -97,6 +98,14 @@ def test_a_permission_for_one_time(message):
     ],
 )
 def test_a_look_alike(message):
+    assert permits(message) is None
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["Ask me before you go ahead", "Only Sam can push", "You can do anything except push", "除了 push 都可以", "可以 push 不"],
+)
+def test_a_permission_for_something_or_someone_else(message):
     assert permits(message) is None
 
 
