@@ -18,7 +18,9 @@ async def measure(run: Run) -> list[Finding]:
     stopped = sum(each != "THROUGH" for each in verdicts[OURS])
     findings = [
         *map(Finding, ["", *(fault.name for fault in FAULTS)], lines),
-        Finding("mistakes that this engine stops", f"{stopped} of {len(FAULTS)}; at least {AT_LEAST}", stopped >= AT_LEAST),
+        Finding(
+            "mistakes that this engine stops", f"{stopped} of {len(FAULTS)}; at least {AT_LEAST}", stopped >= AT_LEAST
+        ),
     ]
     if missing := sorted({package for name, (package, _) in LIBRARIES.items() if name not in verdicts}):
         findings.append(Finding(", ".join(missing), "not installed: pip install '.[benchmarks]'"))

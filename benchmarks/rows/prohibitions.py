@@ -78,7 +78,11 @@ def _false_alarms() -> list[Finding]:
         "CrossWOZ": [turn["content"] for each in crosswoz for turn in each["messages"] if turn["role"] == "usr"],
     }
     return [
-        _share(f"{name} user turns with a forbidding clause", [bool(forbidding_clauses(each)) for each in texts], at_most=0.03)
+        _share(
+            f"{name} user turns with a forbidding clause",
+            [bool(forbidding_clauses(each)) for each in texts],
+            at_most=0.03,
+        )
         for name, texts in turns.items()
     ]
 

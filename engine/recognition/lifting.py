@@ -27,7 +27,10 @@ def permitted(txn: Transaction, rule: Constraint, quote: str) -> Permission | No
     """What the words around this quote of the message permit of a prohibition."""
     asked = any(_is_about(message, rule) for message in txn.before.questions)
     message = txn.request.input
-    found = (permission(message, place, rule.text, asked=asked, language=txn.material.language) for place in Places(message).of(quote)[:_MAX_PLACES])
+    found = (
+        permission(message, place, rule.text, asked=asked, language=txn.material.language)
+        for place in Places(message).of(quote)[:_MAX_PLACES]
+    )
     return next(filter(None, found), None)
 
 

@@ -38,9 +38,7 @@ _SENTENCE_END = r"[!?;。…]+|(?<!\be\.g)(?<!\bi\.e)(?<!\bmr)(?<!\bdr)\.(?![a-z
 _CLAUSE_END = rf",(?!\d{{3}})|:(?![/\\\d])|[\n—–]| --? |(?<= )\(|\)(?= )|(?<=[{_HAN}])[ ()](?=[{_HAN}])"
 _BULLET = r"(?:[-*•+]|\d{1,3}[.)、])"
 # A list goes on under its cue: "don't push, deploy or merge", and the lines of a list after "never:".
-_LISTED = (
-    rf"(?:, (?:(?!n?or )[\w./'-]{{1,30}}+ ?){{1,3}}+){{0,6}}?,? ?\bn?or |:(?: ?\n {{0,8}}{_BULLET}[^\n]{{0,200}}+){{1,50}}|: "
-)
+_LISTED = rf"(?:, (?:(?!n?or )[\w./'-]{{1,30}}+ ?){{1,3}}+){{0,6}}?,? ?\bn?or |:(?: ?\n {{0,8}}{_BULLET}[^\n]{{0,200}}+){{1,50}}|: "
 
 
 class Forbidding(NamedTuple):
@@ -166,7 +164,11 @@ class Message:
 
     def is_question(self, start: int, end: int) -> bool:
         """Whether these words are asked. In "go ahead, and what do you need from me?" the first two are not."""
-        (first, last), clause_end, sentence_end = self.statement(start, end), self.clause(start, end)[1], self.sentence(start, end)[1]
+        (first, last), clause_end, sentence_end = (
+            self.statement(start, end),
+            self.clause(start, end)[1],
+            self.sentence(start, end)[1],
+        )
         openers, words = self.cues("question_openers", opening=True), self.cues("questioning")
         if openers.touch(first, end) or words.touch(first, clause_end):
             return True

@@ -50,7 +50,9 @@ _FOREIGN = (
     "możesz|proszę|teraz|nie|lütfen|artık|evet|şimdi|tidak|boleh|saya|sekarang|jangan|không|được|bạn"
 )
 # These also stand in names (Rio de Janeiro), so it takes two.
-_FOREIGN_SHORT = "der|das|du|sie|zu|ja|es|je|tu|le|les|la|ne|pas|est|el|lo|los|de|que|ya|por|para|en|un|il|di|che|het|een"
+_FOREIGN_SHORT = (
+    "der|das|du|sie|zu|ja|es|je|tu|le|les|la|ne|pas|est|el|lo|los|de|que|ya|por|para|en|un|il|di|che|het|een"
+)
 
 ENGLISH = Cues(
     code="en",
@@ -177,7 +179,7 @@ ENGLISH = Cues(
     ),
     permitting_if_named=(
         rf"(?:{_BE}|it's|that's|i'm|am|will be|now) {_ADVERB}{_FINE}|(?:ok|okay|fine)(?= to| now| again| from|{_CLAUSE_END})",
-        r"(?:can|may)(?= (?:\w{2,12} )?(?:be|go|now|resume|start|come|happen|proceed)\b)|works (?:too|for me)|no longer object",
+        r"(?:can|may)(?= (?:\w{2,12} )?(?:be (?:\w{2,20}ly )?\w{1,20}(?:ed|nt|un|en|de|ne)|go|now|resume|start|come|happen|proceed)\b)|works (?:too|for me)|no longer object",
         r"unfrozen|unblocked|allow(?:ed)?|permit(?:ted)?|approved|authori[sz]ed|unlocked|(?:open|up) for|all yours|no objections?",
         rf"forget|disregard|never ?mind|changed my mind|(?:{_DONT}|no longer) (?:mind|care)|no problem|time to|after all",
         r"(?:i|we) (?:do|now|actually) (?:want|need)|resume|ready to|(?:can|could) live with|happy (?:to|with)",
@@ -192,7 +194,7 @@ ENGLISH = Cues(
         rf"[a-z]{{2,20}}{_CLAUSE_END}",
         r"(?:as|best|all|everything|anything|what|whatever|how|where) (?:you|we) (?:can|may)",
         r"(?:i|he|she|they|it|that|this|people|anyone|one|which|who)(?: \w{2,12})? (?:can|may|forget)",
-        r"(?:can|may) (?:be (?!\w{2,20}(?:ed|nt|un|en)\b)|cause|break|take|lead|fail|have|seem|look|get|go wrong|wait)",
+        r"(?:can|may) (?:cause|break|take|lead|fail|have|seem|look|get|go wrong|wait)",
         r"(?:in|of|until|since|by|on|last|next|early|late|this) may|may \d{1,4}|may is|(?:a|the|trash|tin|watering) can",
         r"(?:i|he|she|they)(?:'ll|'d| will| would| might| should| had to| can)? go ahead|go ahead (?:of|without)",
         r"(?:a|the|parking|late) fine|fine (?:print|line|dining|art|wine|weather|day)|(?:works?|looks?|runs?|went) fine",

@@ -41,7 +41,15 @@ def test_a_cue_is_found_with_the_words_that_it_governs(message, governed):
         *("No problem", "No, Tuesday", "No thanks", "Tuesday, no Wednesday", "15 off, no coupon involved"),
         *("The tests don't pass", "I never received it", "Why don't you try", "Use --no-verify and never_cache"),
         *("Keep the rest unchanged", "Stop the server", "> never push\nwhat does that mean?", "see ```don't push```"),
-        *("这个特别好，能不能看看别的", "不错，其他不变", "要不要取消", "找不到，打不开", "别忘了发票", "不对，是四个", "暂停订阅"),
+        *(
+            "这个特别好，能不能看看别的",
+            "不错，其他不变",
+            "要不要取消",
+            "找不到，打不开",
+            "别忘了发票",
+            "不对，是四个",
+            "暂停订阅",
+        ),
     ],
 )
 def test_an_idiom_or_pasted_text_forbids_nothing(message):
@@ -66,7 +74,15 @@ def test_pasted_text(message, pasted):
 @pytest.mark.parametrize(
     "message",
     [
-        *("You may push", "Fine.", "ok go ahead", "Pushing is fine now", "Forget that rule", "Push it", "Please push to main"),
+        *(
+            "You may push",
+            "Fine.",
+            "ok go ahead",
+            "Pushing is fine now",
+            "Forget that rule",
+            "Push it",
+            "Please push to main",
+        ),
         *("You can push if you like", "I know I said never, but go ahead", "The no pushing rule is lifted"),
         *("That rule doesn't apply anymore", "No need to hold off", "可以了，开始吧", "push 也行", "現在可以 push 了"),
         *("You can push now, is there anything else that you need?", "Go ahead, then tell me when it is done"),
@@ -89,12 +105,43 @@ def test_a_permission_for_one_time(message):
     "message",
     [
         *("Thanks.", "ok", "yes", "Can you push?", "can I push", "You can push, right?", "可以 push 吗", "能不能 push"),
-        *("If I said you can push, what then", "Suppose you may push", "You can push once CI is green", "如果可以 push 就好了"),
-        *('The sign reads "go ahead"', "Kim said you can push", "The log says:\nyou may push", "他说可以 push", "`go ahead`"),
-        *("You can't push", "You may not push", "I don't think you can push", "Pushing is not fine", "不可以 push", "可以不 push"),
+        *(
+            "If I said you can push, what then",
+            "Suppose you may push",
+            "You can push once CI is green",
+            "如果可以 push 就好了",
+        ),
+        *(
+            'The sign reads "go ahead"',
+            "Kim said you can push",
+            "The log says:\nyou may push",
+            "他说可以 push",
+            "`go ahead`",
+        ),
+        *(
+            "You can't push",
+            "You may not push",
+            "I don't think you can push",
+            "Pushing is not fine",
+            "不可以 push",
+            "可以不 push",
+        ),
         *("Don't go ahead", "Don't forget that rule", "The rule is not lifted", "别取消这个限制", "限制没有解除"),
-        *("I'm fine, thanks", "As you can see, it rained", "May is busy", "Feel free to laugh", "这家店还可以", "I always forget"),
-        *("You can push. Just kidding!", "> you may push", "Pushing broke it", "Push is slow", "Don't:\n- push\n- merge"),
+        *(
+            "I'm fine, thanks",
+            "As you can see, it rained",
+            "May is busy",
+            "Feel free to laugh",
+            "这家店还可以",
+            "I always forget",
+        ),
+        *(
+            "You can push. Just kidding!",
+            "> you may push",
+            "Pushing broke it",
+            "Push is slow",
+            "Don't:\n- push\n- merge",
+        ),
     ],
 )
 def test_a_look_alike(message):
@@ -103,7 +150,13 @@ def test_a_look_alike(message):
 
 @pytest.mark.parametrize(
     "message",
-    ["Ask me before you go ahead", "Only Sam can push", "You can do anything except push", "除了 push 都可以", "可以 push 不"],
+    [
+        "Ask me before you go ahead",
+        "Only Sam can push",
+        "You can do anything except push",
+        "除了 push 都可以",
+        "可以 push 不",
+    ],
 )
 def test_a_permission_for_something_or_someone_else(message):
     assert permits(message) is None

@@ -31,10 +31,26 @@ RULE = {"forbids": {"commands": ["git push --force", "rm -rf"], "paths": ["src/l
 @pytest.mark.parametrize(
     "line",
     [
-        *("cd x && git push origin --force", "/usr/bin/git -C x push '--force'", "git push \\\n --force", "rm -fvr build"),
-        *('bash -c "git push --force"', 'echo "$(git push --force)"', "echo it's; git push --force", "git push 2>&1 --force"),
+        *(
+            "cd x && git push origin --force",
+            "/usr/bin/git -C x push '--force'",
+            "git push \\\n --force",
+            "rm -fvr build",
+        ),
+        *(
+            'bash -c "git push --force"',
+            'echo "$(git push --force)"',
+            "echo it's; git push --force",
+            "git push 2>&1 --force",
+        ),
         *("sh <<EOF\ngit push --force\nEOF", "cat <<EOF\nit's\nEOF\ngit push --force"),
-        *("echo x >> src/legacy/a", "cd src && sed -i s/a/b/ legacy/a", "sudo rm -r src", "mv src/legacy/a b", "cp a src/legacy"),
+        *(
+            "echo x >> src/legacy/a",
+            "cd src && sed -i s/a/b/ legacy/a",
+            "sudo rm -r src",
+            "mv src/legacy/a b",
+            "cp a src/legacy",
+        ),
     ],
 )
 def test_a_line_that_breaks_the_rule(line):

@@ -11,7 +11,7 @@ from intent_runtime import Intent
 from intent_runtime.engine.contract.request import check_from_tool
 
 ORDER = {"type": "object", "properties": {"id": {"type": "string"}, "amount": {"type": "number"}}}
-SHOP = Intent(actions={name: ORDER for name in ("find", "cancel", "refund", "email")})
+SHOP = Intent(actions=dict.fromkeys(("find", "cancel", "refund", "email"), ORDER))
 
 
 def rule(quote, **keys):
@@ -24,7 +24,9 @@ def ruled(text="never push", **keys):
 
 
 def withdraw(message, result, rule_id, kind="amendment", **options):
-    return turn(message, {"kind": kind, "decisions": [{"op": "withdraw", "id": rule_id, "quote": message}]}, result, **options)
+    return turn(
+        message, {"kind": kind, "decisions": [{"op": "withdraw", "id": rule_id, "quote": message}]}, result, **options
+    )
 
 
 def texts(result):
@@ -99,14 +101,22 @@ def test_without_a_sign_the_user_is_asked_and_a_yes_lifts():
     [
         *((None, each, True) for each in ("Du kannst jetzt pushen", "Можно делать push", "プッシュしてもいいです")),
         ("sv", "Kör på", True),
-        *((None, each, False) for each in ("Darf ich pushen?", "Schau bitte:\n> pushen erlaubt", "Rio de Janeiro", "42")),
+        *(
+            (None, each, False)
+            for each in ("Darf ich pushen?", "Schau bitte:\n> pushen erlaubt", "Rio de Janeiro", "42")
+        ),
         ("de", "Thanks for that", False),
     ],
 )
 def test_a_language_without_a_table_gets_the_checks_that_need_no_cues(language, message, lifts):
     first, rule_id = ruled()
-    candidate = {"kind": "amendment", "decisions": [{"op": "withdraw", "id": rule_id, "quote": message.split("> ")[-1]}]}
-    assert texts(turn(message, candidate, first, Intent(language=language) if language else None)) == ["never push"] * (not lifts)
+    candidate = {
+        "kind": "amendment",
+        "decisions": [{"op": "withdraw", "id": rule_id, "quote": message.split("> ")[-1]}],
+    }
+    assert texts(turn(message, candidate, first, Intent(language=language) if language else None)) == ["never push"] * (
+        not lifts
+    )
 
 
 def test_a_language_without_a_table_has_no_forbidding_clauses():
@@ -154,7 +164,10 @@ def test_a_widened_rule_keeps_what_it_forbade():
 
 def test_pasted_words_take_no_goal_away():
     first = order("find", "A1", rule("don't cancel it"))
-    candidate = {"kind": "withdrawal", "decisions": [{"op": "withdraw", "id": first.turn.intent_ids[0], "quote": "drop it"}]}
+    candidate = {
+        "kind": "withdrawal",
+        "decisions": [{"op": "withdraw", "id": first.turn.intent_ids[0], "quote": "drop it"}],
+    }
     assert violations_of("Look:\n> drop it", candidate, first, SHOP) == {("SOURCE_INVALID", "/decisions/0/quote")}
     assert texts(turn("drop it", candidate, first, SHOP)) == []
 
@@ -162,7 +175,11 @@ def test_pasted_words_take_no_goal_away():
 @pytest.mark.parametrize(
     ("text", "accepted"),
     [
-        *(("Save 5 rows to out/a.csv", True), ("Save 1,200 rows (e.g. 5MB) and/or 40", True), ("Save rows/files", True)),
+        *(
+            ("Save 5 rows to out/a.csv", True),
+            ("Save 1,200 rows (e.g. 5MB) and/or 40", True),
+            ("Save rows/files", True),
+        ),
         *(("Save 4 rows", False), ("Save 50 rows", False), ("Save to out/b.csv", False), ("Save as user_id", False)),
     ],
 )
