@@ -4,7 +4,7 @@ The engine writes no expression and no target scope. It carries those of a basel
 """
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import Discriminator, JsonValue, Tag
 
@@ -16,7 +16,7 @@ ConstraintKind = Literal["requirement", "prohibition", "precondition", "preferen
 
 def _tag_of(value: Any) -> str:
     """Tags are written `<type x>`, so that an error's place can tell them from keys."""
-    kind = value.get("type") if hasattr(value, "get") else getattr(value, "type", None)
+    kind = cast(dict[str, Any], value).get("type") if isinstance(value, dict) else getattr(value, "type", None)
     return f"<type {'intent' if kind == 'phase' else 'all' if kind == 'any' else kind}>"
 
 

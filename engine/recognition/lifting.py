@@ -7,10 +7,9 @@ from collections import defaultdict
 
 from ..contract.constraints import Constraint, GoalScope
 from ..contract.sources import SourceRef
-from ..rules.clauses import Spans, forbidding_clauses, pasted_spans
+from ..rules.clauses import read
 from ..rules.permission import Permission, permission, subject
 from .flat_state import FlatState, owner_of
-from .noticing import Places
 from .questions import raise_question
 from .transaction import ObjectEdit, Transaction
 
@@ -21,28 +20,26 @@ _ASKING = (
 )
 _MAX_QUOTED = 120
 _MAX_PLACES = 8
+_CHECKS_PER_PLACE = 16
 
 
 def permitted(txn: Transaction, rule: Constraint, quote: str) -> Permission | None:
     """What the words around this quote of the message permit of a prohibition."""
     asked = any(_is_about(message, rule) for message in txn.before.questions)
-    message = txn.request.input
-    found = (
-        permission(message, place, rule.text, asked=asked, language=txn.material.language)
-        for place in Places(message).of(quote)[:_MAX_PLACES]
-    )
-    return next(filter(None, found), None)
+    for place in txn.material.places(quote)[:_MAX_PLACES]:
+        txn.material.budget.spend(_CHECKS_PER_PLACE)
+        if sign := permission(txn.request.input, place, rule.text, asked=asked, language=txn.material.language):
+            return sign
+    return None
 
 
 def forbids_anew(txn: Transaction, quote: str) -> bool:
     """Whether the quote is a forbidding clause of the message."""
-    cues = Spans(each.cue for each in forbidding_clauses(txn.request.input))
-    return any(cues.touch(*place) for place in Places(txn.request.input).of(quote))
+    return any(read(txn.request.input).forbidding_cues.touch(*place) for place in txn.material.places(quote))
 
 
 def is_pasted(txn: Transaction, quote: str) -> bool:
-    pasted = Spans(pasted_spans(txn.request.input))
-    places = Places(txn.request.input).of(quote) if pasted.all else []
+    pasted, places = read(txn.request.input).pasted, txn.material.places(quote)
     return bool(places) and all(pasted.touch(start, start + 1) and pasted.touch(end - 1, end) for start, end in places)
 
 

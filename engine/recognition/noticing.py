@@ -8,7 +8,7 @@ from ..contract.constraints import wording_of
 from ..contract.plain import json_text
 from ..contract.request import Request
 from ..quotes.material import Material
-from ..rules.clauses import Forbidding, Span, Spans, forbidding_clauses, negates
+from ..rules.clauses import Forbidding, Span, forbidding_clauses, negates, read
 from .transaction import Transaction
 
 _MAX_NAMED = 40
@@ -29,8 +29,10 @@ def check_noticing(txn: Transaction) -> None:
             txn.not_rules.append(citation.words)
     if not (clauses := forbidding_clauses(txn.request.input)):
         return
-    unread = dict.fromkeys(clause.text for clause, path in accounts(txn.request.input, txn.candidate) if path is None)
-    if unread:
+    # A goal that quotes words nobody wrote has misread the message, and is mended before its rules are counted.
+    misread = any(edit.goal_id and edit.entry.quote and not txn.edits[edit.goal_id].source for edit in txn.goal_edits)
+    unread = dict.fromkeys(clause.text for clause, path in _accounts(txn.material, txn.candidate) if path is None)
+    if unread and not misread:
         named = ", ".join(json_text(text[:_MAX_NAME]) for text in list(unread)[:_MAX_NAMED])
         more = f" and {len(unread) - _MAX_NAMED} later clauses" * (len(unread) > _MAX_NAMED)
         txn.violations.add("PROHIBITION_UNREAD", "/constraints", _UNREAD.format(named + more))
@@ -39,37 +41,28 @@ def check_noticing(txn: Transaction) -> None:
 
 def accounts(message: str, candidate: Candidate) -> list[tuple[Forbidding, str | None]]:
     """Each forbidding clause, with the path of the candidate's quote that accounts for it, or None."""
-    clauses, places = forbidding_clauses(message), Places(message)
+    return _accounts(Material(Request.model_construct(input=message), answering=False), candidate)
+
+
+def _accounts(material: Material, candidate: Candidate) -> list[tuple[Forbidding, str | None]]:
+    message = material.request.input
+    clauses, cues = forbidding_clauses(message), read(message).forbidding_cues
     starts = [each.cue[0] for each in clauses]
-    cues = Spans(each.cue for each in clauses)
     # A clause that is said twice is one rule, so accounts are kept by what a clause says.
     says = [_saying(message, each) for each in clauses]
     found: dict[str, str] = {}
     for path, quote in _accounting_quotes(candidate) if clauses else ():
-        spans = places.of(quote)
+        spans = material.places(quote)
+        material.budget.spend(len(spans))
         touched = [[bisect_left(starts, cue[0]) for cue in cues.touching(*span)] for span in spans]
         whole = [
             each for span, each in zip(spans, touched, strict=True) if each and _ends(message, clauses[each[-1]], span)
         ]
         # "Don't" alone stands in every clause of a message. One quote is one place: the first that still needs it.
-        needy = next((each for each in touched if any(says[at] not in found for at in each)), [])
+        needy = next((each for each in touched if any(says[at] not in found for at in each)), list[int]())
         for at in (at for each in whole or [needy] for at in each):
             found.setdefault(says[at], path)
     return [(clause, found.get(saying)) for clause, saying in zip(clauses, says, strict=True)]
-
-
-class Places:
-    """Where quotes stand in the message, without a search of the context and the state."""
-
-    def __init__(self, message: str) -> None:
-        self._material = Material(Request.model_construct(input=message), answering=False)
-        self._found: dict[str, list[Span]] = {}
-
-    def of(self, quote: str) -> list[Span]:
-        if quote not in self._found:
-            occurrences = self._material.occurrences(quote)
-            self._found[quote] = [(each.start, each.end) for each in occurrences if not each.inside_word]
-        return self._found[quote]
 
 
 def _saying(message: str, clause: Forbidding) -> str:
@@ -98,7 +91,7 @@ def _accounting_quotes(candidate: Candidate) -> Iterator[tuple[str, str]]:
 
 
 def _refuse_forbidden_goals(txn: Transaction, clauses: list[Forbidding]) -> None:
-    message, places = txn.request.input, Places(txn.request.input)
+    message = txn.request.input
     governed = sorted(((min(each.cue[0], each.reach[0]), each) for each in clauses), key=lambda pair: pair[0])
     starts = [start for start, _ in governed]
 
@@ -118,7 +111,7 @@ def _refuse_forbidden_goals(txn: Transaction, clauses: list[Forbidding]) -> None
 
     for edit in txn.goal_edits:
         if edit.goal_id not in txn.before.goals and edit.entry.quote:
-            cuts = [cut_from(each) for each in places.of(edit.entry.quote)]
+            cuts = [cut_from(each) for each in txn.material.places(edit.entry.quote)]
             if cuts and cuts[0] and all(cuts):
                 hint = _CUT_OUT.format(json_text(cuts[0].text[:_MAX_NAME]))
                 txn.violations.add("SEMANTIC_INVARIANT", f"{edit.path}/quote", hint)

@@ -171,4 +171,4 @@ def _first_spelled(txn: Transaction, text: str, scalars: Iterable[_Scalar]) -> _
 
 
 def _spells(txn: Transaction, text: str, scalar: _Scalar) -> bool:
-    return spells(text, scalar, txn.material.budget)
+    return spells(text, scalar, txn.material.budget, txn.material.language)

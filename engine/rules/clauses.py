@@ -38,7 +38,10 @@ _SENTENCE_END = r"[!?;。…]+|(?<!\be\.g)(?<!\bi\.e)(?<!\bmr)(?<!\bdr)\.(?![a-z
 _CLAUSE_END = rf",(?!\d{{3}})|:(?![/\\\d])|[\n—–]| --? |(?<= )\(|\)(?= )|(?<=[{_HAN}])[ ()](?=[{_HAN}])"
 _BULLET = r"(?:[-*•+]|\d{1,3}[.)、])"
 # A list goes on under its cue: "don't push, deploy or merge", and the lines of a list after "never:".
-_LISTED = rf"(?:, (?:(?!n?or )[\w./'-]{{1,30}}+ ?){{1,3}}+){{0,6}}?,? ?\bn?or |:(?: ?\n {{0,8}}{_BULLET}[^\n]{{0,200}}+){{1,50}}|: "
+_LISTED = (
+    rf"(?:, (?:(?!n?or )[\w./'-]{{1,30}}+ ?){{1,3}}+){{0,6}}?,? ?\bn?or |"
+    rf":(?: ?\n {{0,8}}{_BULLET}[^\n]{{0,200}}+){{1,50}}|: "
+)
 
 
 class Forbidding(NamedTuple):
@@ -225,9 +228,9 @@ class Message:
 
     def _reach_after(self, cue: Span) -> Span:
         end = self.clause(*cue)[1]
-        if listed := re.compile(_LISTED).match(self.said, end):
-            if listed[0] != ": " or end == cue[1]:
-                end = self.clause(listed.end(), listed.end())[1]
+        listed = re.compile(_LISTED).match(self.said, end)
+        if listed and (listed[0] != ": " or end == cue[1]):
+            end = self.clause(listed.end(), listed.end())[1]
         # The first word is what is forbidden even if it could be a joiner: "don't just delete it".
         joiner = self.cues("joiners").gap_around(cue[1], cue[1] + 2, len(self.said))[1]
         return cue[1], max(min(end, joiner), cue[1])

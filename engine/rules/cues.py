@@ -36,7 +36,7 @@ class Cues:
     forbidding_openers: Patterns
     """The same, but only at the start of a clause, after any lead-in."""
     forbidding_first: Patterns
-    """The same, but only at the start of a sentence or after a lead-in: later, "no coupon" mostly tells how things are."""
+    """The same, but only at the start of a sentence or after a lead-in. Later, "no coupon" mostly states a fact."""
     forbidding_after: Patterns
     """Cues that stand after what they forbid: "pushing *is not allowed*"."""
     preserving: Patterns

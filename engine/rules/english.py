@@ -32,11 +32,14 @@ _VERBS = (
     r"order|pay|phone|post|publish|pull|push|put|refactor|refund|release|remove|rename|replace|reset|restart|rewrite|"
     r"ring|run|schedule|send|share|ship|show|start|submit|switch|tell|text|touch|turn|update|upgrade|upload|use|write|"
     r"accept|access|adjust|alter|amend|answer|approve|archive|assign|attach|bill|block|bring|build|cc|bcc|check|choose|"
-    r"clear|close|connect|continue|convert|cut|decline|destroy|disclose|download|erase|exceed|execute|export|expose|fetch|"
+    r"clear|close|connect|continue|convert|cut|decline|destroy|disclose|download|erase|exceed|execute|export|expose|"
+    r"fetch|"
     r"force|format|generate|get|go|hard-?code|ignore|implement|import|invite|kill|let|lift|log|mail|migrate|mock|offer|"
-    r"override|overwrite|patch|pick|ping|place|print|proceed|process|purchase|purge|query|raise|reach|read|rebase|reboot|"
+    r"override|overwrite|patch|pick|ping|place|print|proceed|process|purchase|purge|query|raise|reach|read|rebase|"
+    r"reboot|"
     r"recommend|reformat|renew|reply|reschedule|reserve|resume|retry|revert|roll|save|sell|set|sign|spend|split|squash|"
-    r"store|substitute|suggest|swap|take|transfer|try|tweak|uninstall|unsubscribe|wipe|work|disregard|forget|scratch|leave"
+    r"store|substitute|suggest|swap|take|transfer|try|tweak|uninstall|unsubscribe|wipe|work|disregard|forget|scratch|"
+    r"leave"
 )
 
 _DOING = "(?:" + "|".join(verb.removesuffix("e") for verb in _VERBS.split("|")) + r")\w?ing"
@@ -71,7 +74,8 @@ ENGLISH = Cues(
         r"i|i'll|i'm|i'd|we|we'll|can you|could you|let's",
     ),
     lead_ins=(
-        r"please|pls|plz|kindly|fine|do|ok|okay|alright|all right|yes|yeah|yep|sure|well|oh|hey|right|and|but|so|then|now|also",
+        r"please|pls|plz|kindly|fine|do|ok|okay|alright|all right|yes|yeah|yep|sure|well|oh|hey|right|and|but|so",
+        r"then|now|also",
         r"just|actually|anyway|absolutely|definitely|strictly|certainly|really|seriously|preferably|ideally|again",
         r"remember|note|btw|fyi|for now|this time|from now on|let's|lets|let us|try to|you(?: should| must| need to)",
         r"(?:i|we)(?: want| need|'d like| would like)(?: you)?(?: to)?|make sure(?: to| you| there are| there's)?",
@@ -82,32 +86,41 @@ ENGLISH = Cues(
         rf"(?:it|they|that|this|these|those) {_CANT} (?:be \w{{2,20}}(?:ed|en|nt)|go|leave|change|exceed|contain)",
         rf"{_CANT} be (?:changed|touched|modified|edited|shared|deleted|removed|moved|used|sent|altered|renamed)",
         r"(?:let's|lets|let us|please|rather|prefer|try|best|kindly) not|not to(?! mention| say| worry)",
-        r"(?:rather|prefer|appreciate it|be best|be better)(?: it)?(?: if| that)? (?:you|we|it) (?:didn'?t|did not|not)",
-        r"(?:make sure|ensure|be sure|see to it)(?: that)? (?:\S{1,40} ){0,6}?(?:no|not|nothing|nobody|none|\w{2,6}n't)",
-        r"avoid(?:ing)?|refrain(?:ing)?|abstain|resist|steer clear|stay (?:away|out of|off|clear)|keep (?:away|off|out)",
+        r"(?:rather|prefer|appreciate it|be best|be better)(?: it)?(?: if| that)? (?:you|we|it) (?:didn'?t|did not|"
+        r"not)",
+        r"(?:make sure|ensure|be sure|see to it)(?: that)? (?:\S{1,40} ){0,6}?(?:no|not|nothing|nobody|none|"
+        r"\w{2,6}n't)",
+        r"avoid(?:ing)?|refrain(?:ing)?|abstain|resist|steer clear|stay (?:away|out of|off|clear)",
+        r"keep (?:away|off|out)",
         r"(?:hands|paws) off|hold (?:off|back)|back off|lay off|cut out|forbid|prohibit|disallow",
         r"under no (?:circumstances?|conditions?)|on no account|at no (?:point|time)|in no (?:case|event|way)",
         r"by no means|no way (?:should|are|can|do)|(?:there|it) (?:should|must|will|is to|are to) be no",
-        r"(?:nobody|no[- ]one|nothing|none of(?: \S{1,40}){1,4}) (?:\S{1,40} ){0,5}?(?:should|must|may|is to|is allowed)",
+        r"(?:nobody|no[- ]one|nothing|none of(?: \S{1,40}){1,4}) (?:\S{1,40} ){0,5}?(?:should|must|may|is to|"
+        r"is allowed)",
         r"(?:nobody|no[- ]one|nothing) (?:gets|goes|leaves|touches|ships|pushes|merges|deploys|else changes)",
         rf"{_NOT_BE} (?:allowed|permitted|supposed|authori[sz]ed|cleared|meant|ok|okay|free) to",
         r"(?:forbidden|prohibited|banned|barred) (?:to|from)|(?:no|not have(?: my)?) (?:permission|authority) to",
-        r"no need (?:to|for)|need not|needn'?t|(?:i|we) (?:won'?t|will not) (?:accept|allow|tolerate|have|pay|eat|fly|take|use)",
+        r"no need (?:to|for)|need not|needn'?t",
+        r"(?:i|we) (?:won'?t|will not) (?:accept|allow|tolerate|have|pay|eat|fly|take|use)",
         r"(?:i|we) (?:refuse|object) to|the last thing (?:i|we) (?:want|need)|anything (?:but|except)",
         r"without (?:ever )?(?:touch|chang|modify|edit|alter|break|delet|remov|add|us|send|push|renam|install)ing",
-        rf"(?<!\bi ){_CANT} (?:contain|include|exceed|use|go (?:out|over|above|to|into)|leave|touch|change|happen|have any)",
+        rf"(?<!\bi ){_CANT} (?:contain|include|exceed|use|go (?:out|over|above|to|into)|leave|touch|change|happen|"
+        r"have any)",
         r"(?:i|we) wouldn'?t (?:want|touch|use|change)|(?:want|prefer|use|make|add|send|allow|accept|introduce) no",
         r"(?:that|rather) you not|donot|(?:nor|neither) (?:should|may|do i want)|(?:should|must|will) under no",
     ),
     forbidding_openers=(
         rf"{_NO}(?= (?:new|more|\w{{2,20}}ing)\b| {_GAP}(?:please|allowed|ever|whatsoever|at all|under any)\b)",
-        r"(?:stop|quit|cease)(?= (?:(?:\w{2,12}[- ])?\w{2,20}ing|with)\b)|enough with|zero(?= (?:new|changes|downtime))",
-        r"skip|omit|exclude|hold the|leave (?:out|off)|spare me|nothing (?:with|from|over|above|that|containing|before|after)",
+        r"(?:stop|quit|cease)(?= (?:(?:\w{2,12}[- ])?\w{2,20}ing|with)\b)|enough with",
+        r"zero(?= (?:new|changes|downtime))",
+        r"skip|omit|exclude|hold the|leave (?:out|off)|spare me",
+        r"nothing (?:with|from|over|above|that|containing|before|after)",
         r"not (?:a word|a single|before|until|on (?:mon|tues|wednes|thurs|fri|satur|sun)days)|neither",
     ),
     forbidding_first=(
         _NO,
-        r"nothing(?= (?!else|much|more|further|is|was|has|to|yet|at|for|in|on|right|really|special|\w{2,20}(?:s|ed)\b)\w)",
+        r"nothing(?= (?!else|much|more|further|is|was|has|to|yet|at|for|in|on|right|really|special|\w{2,20}(?:s|"
+        r"ed)\b)\w)",
     ),
     forbidding_after=(
         r"off[- ]limits|out of (?:bounds|scope|the question)|off the table|(?:a )?no[- ](?:go|no)|a hard no|verboten",
@@ -126,11 +139,13 @@ ENGLISH = Cues(
         rf"{_DONT} {_ADVERB}(?:know|care|mind|forget|worry|hesitate|understand|remember|recall|suppose|believe|mean)",
         rf"{_DONT} (?:get me wrong|mention it{_CLAUSE_END}|sweat it|be (?:afraid|shy|silly|sorry)|panic|fail to)",
         rf"(?:i|we) {_ADVERB}{_DONT} {_ADVERB}(?:have|see|get|feel|hear|recogni[sz]e|follow|live|own|speak|drive)",
-        rf"(?:i|we) {_ADVERB}{_DONT} think(?! (?:you|we) should)|{_DONT} have to|(?:i|we|you|they) {_DONT}{_CLAUSE_END}",
+        rf"(?:i|we) {_ADVERB}{_DONT} think(?! (?:you|we) should)|{_DONT} have to",
+        rf"(?:i|we|you|they) {_DONT}{_CLAUSE_END}",
         rf"{_DONT} {_ADVERB}need (?:any ?thing|any (?:more|other|further)|more|further|help|your help|assistance)",
         rf"(?:they|these|those|that|which|\w{{1,30}}[^\Wsu]s) {_ADVERB}{_DONT} "
         r"(?:work|pass|match|exist|seem|appear|compile|fit|look|have|line up|add up|show up)",
-        rf"why {_DONT}|{_DONT} (?:you|we|they|i)(?! (?:dare|ever|even))|(?:if|when|unless) (?:you|i|we) (?:{_DONT}|{_CANT})",
+        rf"why {_DONT}|{_DONT} (?:you|we|they|i)(?! (?:dare|ever|even))",
+        rf"(?:if|when|unless) (?:you|i|we) (?:{_DONT}|{_CANT})",
         rf"(?:you|we) {_CANT} (?:be serious|go wrong|miss|beat|imagine|wait|find|see|log|access|get|reach)",
         r"never ?mind|never forget|never (?:been|got|had|heard|knew|saw|seen|thought|said|told|came|went|was|did|made)",
         r"never (?!need|exceed|proceed|feed|embed|seed|speed|shred)\w{2,20}ed|(?:'ve|have|has|had|was|were) never",
@@ -138,93 +153,121 @@ ENGLISH = Cues(
         r"not to forget|whether or not to|no need to (?:worry|apologi[sz]e|rush|hurry|thank)|(?:god|heaven) forbid",
         rf"no longer (?:off[- ]limits|forbidden|prohibited|banned|need to avoid)|{_NOT_BE} (?:off[- ]limits|forbidden)",
         r"403:? forbidden|forbidden (?:city|error)|(?:405|method) not allowed|(?:operation) not permitted|keep out for",
-        rf"(?:(?:leave|keep) )?(?:the rest|(?:every|any)thing else|all else|the others?) (?:stays? |remains? )?{_INTACT}",
+        r"(?:(?:leave|keep) )?(?:the rest|(?:every|any)thing else|all else|the others?) (?:stays? |"
+        rf"remains? )?{_INTACT}",
         r"keep (?:an|your) eye|leave (?:me|us) alone|no (?:more|less|later|earlier) than",
     ),
     permitting=(
         r"go (?:right )?ahead|go for it|be my guest|by all means",
         r"knock yourself out|have at it|fire away|the go-ahead|fair game|(?:good|clear|free) to go",
         r"(?:have|'ve got|you|here's) (?:the|a|my) green[- ]?light",
-        rf"(?:you're|you are|we're|we are|youre|ur|u r) {_ADVERB}(?:free|welcome|clear|cleared|good|ok|okay|fine|safe) to",
-        rf"(?:(?:you|we|it|that|they|those)(?: is| are|'s|'re)|now) {_ADVERB}(?:allowed|permitted|authori[sz]ed|unfrozen|unblocked)",
+        rf"(?:you're|you are|we're|we are|youre|ur|u r) {_ADVERB}(?:free|welcome|clear|cleared|good|ok|okay|fine|"
+        r"safe) to",
+        rf"(?:(?:you|we|it|that|they|those)(?: is| are|'s|'re)|now) {_ADVERB}(?:allowed|permitted|authori[sz]ed|"
+        r"unfrozen|unblocked)",
         rf"(?:it's|its|it is|that's|that is) {_ADVERB}{_FINE} (?:now )?(?:to|for you|if you|with me|by me|now)",
-        rf"(?:i'm|i am|we're|we are) {_ADVERB}(?:fine|ok|okay|happy|good|cool|comfortable) (?:with (?:you|it|that)|for you)",
-        r"(?:you have|you've got|you now have|here's) (?:my |the |our |full )?(?:permission|blessing|approval|ok|consent)",
+        rf"(?:i'm|i am|we're|we are) {_ADVERB}(?:fine|ok|okay|happy|good|cool|comfortable) (?:with (?:you|it|that)|"
+        r"for you)",
+        r"(?:you have|you've got|you now have|here's) (?:my |the |our |full )?(?:permission|blessing|approval|ok|"
+        r"consent)",
         r"permission (?:is )?granted|(?:give|giving|grant|granting) you (?:my |the )?(?:permission|ok)",
         r"(?:i|we)(?:'ll|'m| am| will| now| hereby)? (?:allow|permit|authori[sz]e|approve)(?:ing)?|i'm letting you",
-        rf"(?:i|we)(?:'m|'ve|'re| am| have| are)? (?:lift|remov|dropp|waiv|withdraw|revok|rescind)(?:e|ed|ing)? {_GAP}{_RULE}",
+        r"(?:i|we)(?:'m|'ve|'re| am| have| are)? (?:lift|remov|dropp|waiv|withdraw|revok|rescind)(?:e|ed|"
+        rf"ing)? {_GAP}{_RULE}",
         rf"{_NOT_BE} (?:off[- ]limits|forbidden|prohibited|banned|frozen)|no (?:more|longer any) {_RULE}(?! for me)",
-        rf"(?:no need to|no longer (?:need|have) to|{_DONT} (?:need|have) to|needn'?t|stop) (?:avoid|hold|wait|stay|worry)\w*",
+        rf"(?:no need to|no longer (?:need|have) to|{_DONT} (?:need|have) to|needn'?t|stop) (?:avoid|hold|wait|stay|"
+        r"worry)\w*",
         rf"(?:{_DONT}|no longer|won'?t) mind (?:if )?(?:you|it|that)|i take (?:it|that|this) back|i take back",
         r"(?:make|making) an exception|back on the table",
     ),
     permitting_an_act=(rf"(?:you|u|we) {_ADVERB}(?:can|may)|feel free",),
     lifting=(
         rf"{_RULE} (?:{_GAP}(?:is|are|has been|have been) (?:now |hereby |officially )?)?"
-        r"(?:lifted|gone|over|off|dropped|waived|withdrawn|cancell?ed|removed|revoked|rescinded|void|obsolete)(?! (?:the|my))",
-        r"no longer (?:appl(?:y|ies)|holds?|stands?|in (?:force|effect|place)|off[- ]limits|forbidden|prohibited|banned)",
+        r"(?:lifted|gone|over|off|dropped|waived|withdrawn|cancell?ed|removed|revoked|rescinded|void|"
+        r"obsolete)(?! (?:the|my))",
+        r"no longer (?:appl(?:y|ies)|holds?|stands?|in (?:force|effect|place)|off[- ]limits|forbidden|prohibited|"
+        r"banned)",
         rf"(?:doesn'?t|does not|{_DONT}) (?:apply|hold|stand) any ?(?:more|longer)|{_RULE} (?:doesn'?t|does not) apply",
     ),
     permitting_openers=(
         r"(?:forget|ignore|disregard|scratch|scrap|never ?mind) (?:about )?"
         rf"(?:(?:it|that){_CLAUSE_END}|(?:what|that|everything) i|my (?:earlier|last|previous))",
         rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind|lift|drop|remove|waive|cancel|ditch) {_GAP}{_RULE}",
-        rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind) {_GAP}(?:instructions?|requests?|part|bit|no|not|{_DONT})",
-        rf"{_DOING} {_GAP}(?:is|are) {_ADVERB}(?:{_FINE}|allowed|permitted)|start (?:coding|{_DOING})|let's (?:go|do it){_CLAUSE_END}",
-        rf"green[- ]?light|(?:fine|free|safe|good|clear|cleared|allowed|happy for you) to|proceed|do (?:it|so){_CLAUSE_END}",
+        rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind) {_GAP}(?:instructions?|requests?|part|bit|no|not|"
+        rf"{_DONT})",
+        rf"{_DOING} {_GAP}(?:is|are) {_ADVERB}(?:{_FINE}|allowed|permitted)|start (?:coding|{_DOING})",
+        rf"let's (?:go|do it){_CLAUSE_END}",
+        r"green[- ]?light|(?:fine|free|safe|good|clear|cleared|allowed|happy for you) to|proceed",
+        rf"do (?:it|so){_CLAUSE_END}",
     ),
     permitting_alone=(
         rf"(?:(?:that's|that is|it's|it is|those are|they're) )?{_ADVERB}(?:fine|allowed|approved)(?: now| then)?",
         r"(?:that's|that is) (?:ok|okay|alright)|go on|go|carry on|ship it|all clear|granted|never ?mind",
     ),
     permitting_if_named=(
-        rf"(?:{_BE}|it's|that's|i'm|am|will be|now) {_ADVERB}{_FINE}|(?:ok|okay|fine)(?= to| now| again| from|{_CLAUSE_END})",
-        r"(?:can|may)(?= (?:\w{2,12} )?(?:be (?:\w{2,20}ly )?\w{1,20}(?:ed|nt|un|en|de|ne)|go|now|resume|start|come|happen|proceed)\b)|works (?:too|for me)|no longer object",
-        r"unfrozen|unblocked|allow(?:ed)?|permit(?:ted)?|approved|authori[sz]ed|unlocked|(?:open|up) for|all yours|no objections?",
-        rf"forget|disregard|never ?mind|changed my mind|(?:{_DONT}|no longer) (?:mind|care)|no problem|time to|after all",
+        rf"(?:{_BE}|it's|that's|i'm|am|will be|now) {_ADVERB}{_FINE}",
+        rf"(?:ok|okay|fine)(?= to| now| again| from|{_CLAUSE_END})",
+        r"(?:can|may)(?= (?:\w{2,12} )?(?:be (?:\w{2,20}ly )?\w{1,20}(?:ed|nt|un|en|de|ne)|go|now|resume|start|come|"
+        r"happen|proceed)\b)|works (?:too|for me)|no longer object",
+        r"unfrozen|unblocked|allow(?:ed)?|permit(?:ted)?|approved|authori[sz]ed|unlocked|(?:open|up) for|all yours",
+        r"no objections?",
+        rf"forget|disregard|never ?mind|changed my mind|(?:{_DONT}|no longer) (?:mind|care)|no problem|time to",
+        r"after all",
         r"(?:i|we) (?:do|now|actually) (?:want|need)|resume|ready to|(?:can|could) live with|happy (?:to|with)",
     ),
     not_permitting=(
         rf"(?:you|u|we) {_ADVERB}(?:can|may) {_ADVERB}(?:imagine|guess|bet|see|tell(?= (?:that|i|from|by|how|it))|"
         r"say that|believe|recall|remember|know|notice|think|wonder|find|hear|feel|smell|dream|hope|wish|well|never|"
-        r"always count|count on|trust|rest|relax|thank|blame|laugh|be (?:sure|right|wrong|proud|surprised|so|quite|a|very)|"
+        r"always count|count on|trust|rest|relax|thank|blame|laugh|"
+        r"be (?:sure|right|wrong|proud|surprised|so|quite|a|very)|"
         r"have (?:\w{2,20}(?:ed|en)|heard|a point)|do (?:it!|better|anything you)|talk|discuss|chat|revisit|learn|"
         r"(?:keep|leave) (?:it|that|the) (?:rule|as)|skip|avoid|hold off|wait|stop(?! avoiding| holding))",
-        r"(?:you (?:can|may) (?:just )?|feel free to )call me (?!now|again|any|back|today|tonight|directly|instead|when)"
+        r"(?:you (?:can|may) (?:just )?|feel free to )call me (?!now|again|any|back|today|tonight|directly|instead|"
+        r"when)"
         rf"[a-z]{{2,20}}{_CLAUSE_END}",
         r"(?:as|best|all|everything|anything|what|whatever|how|where) (?:you|we) (?:can|may)",
         r"(?:i|he|she|they|it|that|this|people|anyone|one|which|who)(?: \w{2,12})? (?:can|may|forget)",
         r"(?:can|may) (?:cause|break|take|lead|fail|have|seem|look|get|go wrong|wait)",
-        r"(?:in|of|until|since|by|on|last|next|early|late|this) may|may \d{1,4}|may is|(?:a|the|trash|tin|watering) can",
+        r"(?:in|of|until|since|by|on|last|next|early|late|this) may|may \d{1,4}|may is",
+        r"(?:a|the|trash|tin|watering) can",
         r"(?:i|he|she|they)(?:'ll|'d| will| would| might| should| had to| can)? go ahead|go ahead (?:of|without)",
-        r"(?:a|the|parking|late) fine|fine (?:print|line|dining|art|wine|weather|day)|(?:works?|looks?|runs?|went) fine",
-        r"(?:i'm|i am|we're) (?:fine|ok|okay|good)(?! with| for)|feel free to (?:ask|say no|take (?:a break|your time))",
+        r"(?:a|the|parking|late) fine|fine (?:print|line|dining|art|wine|weather|day)",
+        r"(?:works?|looks?|runs?|went) fine",
+        r"(?:i'm|i am|we're) (?:fine|ok|okay|good)(?! with| for)",
+        r"feel free to (?:ask|say no|take (?:a break|your time))",
         r"(?:traffic|a|the) green light(?! to| for| on)|(?:has|have|had) ended up|forget[- ]me",
     ),
     question_openers=(
         r"(?:can|could|may|might|shall|should|would|will|is|are|was|were|am|does|did|has|isn't|aren't|can't|won't|"
         r"wouldn't|didn't|doesn't|shouldn't|couldn't) (?:i|you|u|we|it|that|this|they|there|he|she|the|my|\w{2,20}ing)",
-        r"(?:do|have|don't) (?:i|you|we|they)|why|how|who|which|what(?! i )|what's|where|when (?:can|will|is|do|did|may)",
+        r"(?:do|have|don't) (?:i|you|we|they)|why|how|who|which|what(?! i )|what's|where",
+        r"when (?:can|will|is|do|did|may)",
     ),
     questioning=(
         r"wonder(?:ing|ed)?|whether|curious|(?:was|am|i'm) asking|any chance|(?:tell|remind) me (?:if|when|why)",
     ),
     hedging=(
         r"if|unless|suppose|supposing|imagine|assum(?:e|ing)|pretend|hypothetical(?:ly)?|in theory|theoretically",
-        r"let's say|say(?= (?:i|you|we|that))|in case|in the event|provided|as long as|as soon as|on condition|were i to",
+        r"let's say|say(?= (?:i|you|we|that))|in case|in the event|provided|as long as|as soon as|on condition",
+        r"were i to",
         r"(?<!this )(?<!just )once(?= (?:i|we|you|the|it|they|that|my|ci|tests?|\w{2,20} (?:is|are|has|have)))",
-        r"when(?= (?:i|we|the|it|they|my))|(?:before|when|till) (?:you|we)(?= can| may| go ahead| are allowed)|only after|after (?:i|we|the \w{2,20} (?:is|are|has|pass))|until",
+        r"when(?= (?:i|we|the|it|they|my))|(?:before|when|till) (?:you|we)(?= can| may| go ahead| are allowed)",
+        r"only after|after (?:i|we|the \w{2,20} (?:is|are|has|pass))|until",
         r"only(?= (?!you|we)(?:\w{2,20} ){1,3}(?:can|may|is|are)\b)|(?<!\bi )think|believe",
         r"maybe|perhaps|possibly|might|could|would(?! like)|i'd(?! like)|wish|hope|hopefully|doubt|not sure|unsure",
-        r"some ?day|one day|eventually|at some point|later|soon|next (?:week|month|year|time|sprint)|in (?:a|an) \w+ world",
+        r"some ?day|one day|eventually|at some point|later|soon|next (?:week|month|year|time|sprint)",
+        r"in (?:a|an) \w+ world",
         r"thinking (?:about|of)|considering|tempted|used to|normally|usually|in (?:other|some|most) \w{2,20}|elsewhere",
         r"says?|said|saying|told|tells|telling|wrote|writes|reads|states|stated|claim(?:s|ed|ing)?|suggest(?:s|ed)",
-        r"according to|apparently|supposedly|heard|thinks|thought|believes|reckons|insists|mention(?:s|ed)|asked|replied",
-        r"(?:i|we) read|quot(?:e|ing)|the (?:phrase|words?|sentence|sign|slogan|motto)|printed|prints|translate|commented|posted",
+        r"according to|apparently|supposedly|heard|thinks|thought|believes|reckons|insists|mention(?:s|ed)|asked",
+        r"replied",
+        r"(?:i|we) read|quot(?:e|ing)|the (?:phrase|words?|sentence|sign|slogan|motto)|printed|prints|translate",
+        r"commented|posted",
     ),
     not_hedging=(
         r"if (?:you )?(?:really |still )?(?:want|like|need|wish|must|have to|prefer|think|'d like)|if you'd like",
-        r"if (?:needed|necessary|required|need be|(?:it|that) (?:helps|makes|is easier)|(?:it|that)'s (?:\w{3,12}er|needed|best))",
+        r"if (?:needed|necessary|required|need be|(?:it|that) (?:helps|makes|is easier)|(?:it|that)'s (?:\w{3,12}er|"
+        r"needed|best))",
         r"(?:what|whatever|as|like|know|that|where|when|thing) i (?:\w{2,12} )?(?:said|told|wrote|asked|mentioned)",
         r"i(?:'m| am) (?:saying|telling)|that said|when(?:ever)? (?:you|it's) (?:are |'re )?ready|on second thought",
         rf"(?:other|others|rest|else) {_GAP}still \w{{2,8}}",
@@ -232,13 +275,16 @@ ENGLISH = Cues(
     ),
     retracting=(
         r"(?:just|only|i'm|i was) (?:kidding|joking)|jk|yeah,? right|as if|in your dreams|said no one|not really",
-        r"still (?:stands?|holds?|appl(?:y|ies)|in (?:force|effect|place))|keep (?:it|that rule|the rule|that)(?= ?[,.!]|$)",
+        r"still (?:stands?|holds?|appl(?:y|ies)|in (?:force|effect|place))",
+        r"keep (?:it|that rule|the rule|that)(?= ?[,.!]|$)",
         rf"(?:wait|actually|on second thought),? (?:no|{_DONT}){_CLAUSE_END}|not (?:yet|now|today|here){_CLAUSE_END}",
-        rf"(?:but|please) (?:please )?{_DONT}{_CLAUSE_END}|i (?:disagree|{_DONT} agree)|(?:that's|that is|which is) wrong",
+        rf"(?:but|please) (?:please )?{_DONT}{_CLAUSE_END}|i (?:disagree|{_DONT} agree)",
+        r"(?:that's|that is|which is) wrong",
     ),
     once=(
         r"(?:this|just|only) once|(?:this|one)(?: one| single)? time|one-(?:time|off)|once only|on this occasion",
-        r"(?:just|only) (?:for )?(?:this|today|tonight|now)|for (?:this|that) (?:one|\w{2,20} only)|(?:today|tonight) only",
+        r"(?:just|only) (?:for )?(?:this|today|tonight|now)|for (?:this|that) (?:one|\w{2,20} only)",
+        r"(?:today|tonight) only",
         rf"(?:an|one|single) exception|exceptionally|temporarily|for once|once{_CLAUSE_END}|this one only",
     ),
     lasting=(r"from (?:now|here|today) on|going forward|for good|permanently|any ?time|whenever|not just this",),
@@ -262,7 +308,8 @@ ENGLISH = Cues(
         r"in|on|at|for|from|with|by|into|under|and|or|be|is|are|do|does|not|no|don'?t|never|must|should|can|may|yet",
         r"now|please|just|again|too|then|more|avoid|stop|want|need|mustn't|shouldn't|allowed|right|away|up|out|off",
         r"once|time|today|anyway|after|ahead|go|leave|keep|alone|without|there|here|so|as|it's|that's|one|already",
-        r"her|him|his|their|like|whatever|whenever|everything|ok|okay|fine|yes|yeah|sure|well|oh|thanks|alright|actually",
+        r"her|him|his|their|like|whatever|whenever|everything|ok|okay|fine|yes|yeah|sure|well|oh|thanks|alright",
+        r"actually",
     ),
     synonyms=(
         ("edit|modify|alter|touch|update|mess with|tweak", "change"),
@@ -276,20 +323,26 @@ ENGLISH = Cues(
         ("release|roll out|ship", "deploy"),
     ),
     negations=(
-        r"no|not|never|nope|nah|neither|nor|nobody|nothing|hardly|cannot|\w{2,7}n't|dont|cant|wont|isnt|wrong|incorrect",
+        r"no|not|never|nope|nah|neither|nor|nobody|nothing|hardly|cannot|\w{2,7}n't|dont|cant|wont|isnt|wrong",
+        r"incorrect",
     ),
     assent=(
         r"yes|yeah|yea|yep|yup|aye|y|ok|okay|sure|right|alright|correct|exactly|indeed|agreed?|confirm(?:ed)?|fine",
-        r"absolutely|definitely|certainly|of course|perfect|affirmative|precisely|true|approved?|go ahead|please do|do it",
-        r"sounds (?:good|great)|looks good|that works|works for me|that's (?:it|the one|good|great)|no problem|lgtm|uh-huh",
+        r"absolutely|definitely|certainly|of course|perfect|affirmative|precisely|true|approved?|go ahead|please do",
+        r"do it",
+        r"sounds (?:good|great)|looks good|that works|works for me|that's (?:it|the one|good|great)|no problem|lgtm",
+        r"uh-huh",
         rf"(?:good|great){_CLAUSE_END}",
     ),
     not_assent=(
-        r"right (?:now|away|here|there|after|before|side|hand)|(?:the|my|your|turn) right|(?:make|for) sure|yeah,? right",
-        r"(?:to|will|i'll|me) confirm|(?:a|the) fine|(?:please|to) correct|correct (?:it|that|the|my)|(?:almost|nearly) \w+",
+        r"right (?:now|away|here|there|after|before|side|hand)|(?:the|my|your|turn) right|(?:make|for) sure",
+        r"yeah,? right",
+        r"(?:to|will|i'll|me) confirm|(?:a|the) fine|(?:please|to) correct|correct (?:it|that|the|my)",
+        r"(?:almost|nearly) \w+",
     ),
     emptiness=(
-        r"none|no|not|nothing|nobody|null|nil|n/a|empty|blank|without|clear(?:ed)?|remove[ds]?|delete|erase|reset|unset",
+        r"none|no|not|nothing|nobody|null|nil|n/a|empty|blank|without|clear(?:ed)?|remove[ds]?|delete|erase|reset",
+        r"unset",
         r"zero|drop|wipe|skip|omit|neither|\w{2,7}n't|dont",
     ),
     another=(r"other|another|second|third|also|too|as well|additional|extra|different|separate|one more",),

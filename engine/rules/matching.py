@@ -46,9 +46,9 @@ def forbids_call(rule: Json, action: str | None, values: Json) -> bool:
     if (named or wanted) and (not named or _alike(named, action)):
         # A value that the rule names itself says more than the goal that the rule came with.
         origin = {key: each for key, each in rule.get("origin", {}).get("values", {}).items() if key not in wanted}
-        if all(key in values and _alike(each, values[key]) for key, each in wanted.items()):
-            if not contradicts(origin, values):
-                return True
+        has_values = all(key in values and _alike(each, values[key]) for key, each in wanted.items())
+        if has_values and not contradicts(origin, values):
+            return True
     if not (forbids.get("paths") or forbids.get("commands")):
         return False
     return any(forbids_command(rule, text) or forbids_path(rule, text) for text in _arguments(values))

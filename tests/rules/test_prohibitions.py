@@ -53,6 +53,11 @@ def test_one_violation_names_every_unread_clause_and_one_round_mends_it():
     assert (texts(result), result.turn.not_rules) == (clauses[1:], clauses[:1])
 
 
+def test_an_invented_goal_is_mended_before_the_clauses_are_counted():
+    assert violations_of("Tidy up, but no renames", request_for("Delete it")) == {("SOURCE_INVALID", "/goals/0/quote")}
+    assert violations_of("Tidy up, but no renames", request_for("Tidy up")) == {("PROHIBITION_UNREAD", "/constraints")}
+
+
 def test_a_quote_accounts_for_one_clause_and_its_repeats():
     candidate = {"kind": "request", "constraints": [rule("Don't call")]}
     assert texts(turn("Don't call. I repeat: don't call!", candidate)) == ["Don't call"]
