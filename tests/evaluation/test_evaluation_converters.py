@@ -1,5 +1,6 @@
 """A label is fair only if some candidate can meet it, so a model that knows the labels plays each converted set."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -24,6 +25,13 @@ def converted(path, name, half, *options):
     return read_set(path)
 
 
+def mentions(text, value):
+    """A date is known by its day, and a time by its minutes."""
+    if found := re.fullmatch(r"2019-03-0?(\d+)", str(value)):
+        return re.search(rf"\b{found[1]}(st|nd|rd|th)", text)
+    return re.sub(r"^\d\d(?=:)", "", str(value)) in text
+
+
 class Oracle:
     """Keeps one goal for each action. It quotes the latest message that has a value's text, or else the present one."""
 
@@ -41,7 +49,7 @@ class Oracle:
             values = [{"field": field, "state": "removed", "quote": message} for field in held.keys() - wanted.keys()]
             for field, label in wanted.items():
                 if not label.is_met_by(held.get(field)):
-                    found = ((each, text) for text in said for each in label.any_of if str(each) in text)
+                    found = ((each, text) for text in said for each in label.any_of if mentions(text, each))
                     value, quote = next(found, (label.any_of[0], message))
                     values.append({"field": field, "value": value, "quote": quote})
             entries.append({"id": goal.get("id"), "quote": message, "goal": "…", "action": action, "values": values})
