@@ -35,12 +35,12 @@ class _UnusableInput(click.ClickException):
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="The page. [default: TRACE.html]")
 def inspect(traces: tuple[Path, ...], output: Path | None) -> None:
     """Write one TRACE, or several merged, as one HTML page. It makes no request, and holds users' text."""
-    output = output or traces[0].with_name(f"{traces[0].name}.html")
+    first, *others = traces
+    output = output or first.with_name(f"{first.name}.html")
     if output.exists() and any(map(output.samefile, traces)):
         raise click.BadParameter("this is the trace itself. Give the page another name.", param_hint="--output")
     stories = _read(traces)
-    others = f" and {len(traces) - 1:,} more" if len(traces) > 1 else ""
-    page = build_page(stories, traces[0].name + others)
+    page = build_page(stories, f"{first.name} and {len(others):,} more" if others else first.name)
     with open(output, "wb", opener=open_privately) as file:
         file.write(page.encode())
     click.echo(printable(f"Wrote {_counted(len(stories.recognitions), 'recognition')} to {output}"))
