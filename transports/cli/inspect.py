@@ -1,5 +1,0 @@
-"""`intent-runtime inspect`."""
-
-from .traces import inspect
-
-__all__ = ["inspect"]

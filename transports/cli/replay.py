@@ -1,5 +1,0 @@
-"""`intent-runtime replay`."""
-
-from .traces import replay
-
-__all__ = ["replay"]
