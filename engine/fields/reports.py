@@ -9,6 +9,7 @@ from pydantic import JsonValue
 from ..contract.candidate import Proposal
 from ..contract.drafts import Draft, DraftStatus, FieldIssueCode
 from ..contract.ids import NewId
+from ..contract.plain import json_size
 from ..contract.pointers import pointer
 from ..contract.result import Container, FieldResult, FieldStatus, Issue, Option, Question
 from ..contract.sources import SourceRef
@@ -25,6 +26,7 @@ _OBJECTIONS: dict[str, tuple[DraftStatus, FieldIssueCode]] = {
     "undetermined": ("unknown", "FIELD_VALIDATION_UNDETERMINED"),
 }
 _MOST_OPTIONS = 8
+_MAX_PROPOSED_BYTES = 128 * 1024
 
 Trigger = Literal["selection", "invalidation"]
 
@@ -137,6 +139,11 @@ class Reports:
             offers = [] if proposal.unconfirmed else value
         status, code = _OBJECTIONS[objection.kind]
         bad_part = objection.breach(value).steps if status == "invalid" else ()
+        path = pointer(field, *bad_part) if bad_part else None
+        if json_size(value) > _MAX_PROPOSED_BYTES:
+            # It would fill the state, and so cost the whole turn. The value before is still kept.
+            code = code if status == "invalid" else "FIELD_VALIDATION_UNDETERMINED"
+            return self._draft(field, status, code, explanation, self._asking.ask_again(field), path=path)
         return self._draft(
             field,
             status,
@@ -146,7 +153,7 @@ class Reports:
             options=[] if field in self._asking.schema.secret else [plain(each) for each in offers],
             proposed=value,
             unconfirmed=list(proposal.unconfirmed),
-            path=pointer(field, *bad_part) if bad_part else None,
+            path=path,
         )
 
     def _draft(

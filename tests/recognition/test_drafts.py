@@ -159,6 +159,12 @@ def test_an_unselected_correction_is_offered_and_then_counts_as_selected():
     assert talk.say("yes", value("orderId", "A2", "yes")) == {"orderId": "A2"}
 
 
+def test_a_huge_bad_value_costs_neither_the_turn_nor_the_value_before():
+    talk = Talk("red", value("tags", ["red"], "red"))
+    talk.say("other", value("tags", [{"n": "x" * 1000}] * 900, "other"))
+    assert [(each.before, each.has_proposed) for each in talk.goal.drafts] == [(["red"], False)]
+
+
 def test_a_date_refused_for_want_of_a_reference_time_says_so():
     assert "referenceTime" in Talk("tomorrow", value("day", "2026-03-02", "tomorrow")).result.issues[0].message
 
