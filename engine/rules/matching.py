@@ -170,13 +170,13 @@ def _commands(line: str, nesting: int = 0) -> Iterator[tuple[list[str], list[str
     words: list[str] = []
     redirected: list[str] = []
     line, at, last, heredoc = line + "\n", 0, "", ""
-    tokens = re.compile(_TOKEN)
+    tokens, is_sound = re.compile(_TOKEN), True
     while token := tokens.search(line, at):
         at, kind = token.end(), token.lastgroup or ""
         if kind == "word" and last != "read":
             word = re.sub(_QUOTED, lambda part: part[1] or part[2] or part[3] or "", token[0])
             (redirected if last == "write" else words).append(word)
-        elif kind == "heredoc":
+        elif kind == "heredoc" and is_sound:
             heredoc = token[kind]
         elif kind == "end":
             runs_text = not _SHELLS.isdisjoint(map(_program, words))
@@ -187,9 +187,9 @@ def _commands(line: str, nesting: int = 0) -> Iterator[tuple[list[str], list[str
             if heredoc and runs_text:
                 heredoc = ""
             elif heredoc and token[0] == "\n":
-                # The lines up to the closing word are the command's input, not commands.
+                # The lines up to the closing word are the command's input. Without one, all that follows is commands.
                 closing = re.compile(rf"(?m)^[ \t]*{heredoc}\r?$").search(line, at)
-                at, heredoc = closing.end() if closing else at, ""
+                at, heredoc, is_sound = closing.end() if closing else at, "", closing is not None
             words, redirected = [], []
         last = "" if token[0].startswith(">&") else kind
 

@@ -30,7 +30,8 @@ def permission(text: str, quote: Span, rule: str, *, asked: bool = False, langua
     if signs.is_foreign(language):
         return "lasting" if signs.is_said_outright(quote) else None
     for clause in signs.clauses(quote):
-        if sign := next(filter(signs.is_meant, signs.of(clause, rule, asked=asked)), None):
+        sign = next(filter(signs.is_meant, signs.of(clause, rule, asked=asked)), None)
+        if sign and not signs.is_said_again(rule, after=clause[1]):
             return "once" if signs.is_for_once(sign) else "lasting"
     return None
 
@@ -44,7 +45,13 @@ def weakens(old: str, new: str) -> bool:
     # "Don't hesitate to cancel it" keeps every word of "don't cancel it".
     if len(after.forbidding) < len(before.forbidding) or _narrowing(after) - _narrowing(before):
         return True
-    return _other_negations(after) > _other_negations(before)
+    # So does "never merge, always push" of "never push".
+    return _other_negations(after) > _other_negations(before) or not _governed(before) <= _governed(after)
+
+
+def _governed(message: Message) -> set[str]:
+    reaches = Spans(each.reach for each in message.forbidding)
+    return {word[0] for word in re.finditer(_WORD, message.said) if reaches.touch(*word.span())}
 
 
 def _other_negations(message: Message) -> int:
@@ -159,6 +166,11 @@ class _Signs:
         # A later clause hedges only as a condition ("..., if it passes") or an afterthought ("..., he said").
         later = hedges.touching(end, last)[:_MAX_CLAUSES]
         return not any(message.opens_clause(each[0]) or message.is_tag(*message.clause(*each)) for each in later)
+
+    def is_said_again(self, rule: str, *, after: int) -> bool:
+        """Whether the message goes on to repeat the rule, as in "you can deploy, but never push"."""
+        later = islice((each for each in self._message.forbidding if each.start >= after), _MAX_CLAUSES)
+        return any(set(subject(each.text)) == _forbidden(rule)[1] for each in later)
 
     def is_for_once(self, sign: Span) -> bool:
         """Words such as "just this once" may also stand in the sentence before or after."""

@@ -1,5 +1,8 @@
 """What the tables of cues find, and what they must leave alone."""
 
+from itertools import pairwise
+from random import Random
+
 import pytest
 
 from intent_runtime.engine.rules.clauses import assents, forbidding_clauses, negates, pasted_spans, says_empty
@@ -162,6 +165,36 @@ def test_a_permission_for_something_or_someone_else(message):
     assert permits(message) is None
 
 
+def test_a_rule_that_the_message_goes_on_to_repeat_stays():
+    assert permits("You can deploy, but don't push") is None
+    assert permits("I know I said don't push, but you can now") == "lasting"
+
+
+def test_any_run_of_cues_and_marks_is_read_in_place():
+    pieces = [
+        *"'\"`>\n,.?:- ，。“不别了吧",
+        "```",
+        "don't ",
+        "no ",
+        "you can ",
+        "leave ",
+        " alone",
+        "可以",
+        "不行",
+        "push",
+        "İ",
+    ]
+    random = Random(13)
+    for _ in range(300):
+        message = "".join(random.choices(pieces, k=random.randrange(1, 14)))
+        clauses = forbidding_clauses(message)
+        assert all(message[each.start : each.end] == each.text for each in clauses)
+        assert all(each.start <= each.cue[0] < each.cue[1] <= each.end for each in clauses), message
+        assert all(first.cue[1] <= second.cue[0] for first, second in pairwise(clauses))
+        assert permits("\n".join(f"> {line}" for line in message.split("\n"))) is None
+        assert permits(message) in (None, "once", "lasting")
+
+
 @pytest.mark.parametrize(
     ("rule", "message", "lifts"),
     [
@@ -189,6 +222,7 @@ def test_the_rules_own_words_as_a_request(rule, message, lifts):
         ("Don't touch db/", "Don't touch db/migrations", True),
         ("Don't touch db/", "Don't touch db/ unless needed", True),
         ("Don't cancel it", "Don't hesitate to cancel it", True),
+        ("Never push", "Never merge, always push", True),
         ("Never push", "Never push (you may push)", True),
         ("不要改数据库", "除了索引，不要改数据库", True),
     ],
