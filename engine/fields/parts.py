@@ -121,9 +121,14 @@ def _likeness(new: JsonValue, old: JsonValue) -> int:
     return sum(2 if isinstance(part, str) else 1 for part in shared)
 
 
-def digest(field: str, leaf: JsonValue) -> str:
-    """How the state remembers a value that the user removed or refused, without keeping it where it can be quoted."""
-    if isinstance(leaf, int | float) and not isinstance(leaf, bool):
+def digest(field: str, leaf: JsonValue, secret: Collection[str]) -> str:
+    """How the state remembers a value that the user removed or refused, without keeping it where it can be quoted.
+
+    A short value can be guessed from its hash, so all the values of a `secret` field have one and the same.
+    """
+    if field in secret:
+        text = ""
+    elif isinstance(leaf, int | float) and not isinstance(leaf, bool):
         text = str(exact(leaf))
     else:
         text = fold(leaf) if isinstance(leaf, str) else json_text(leaf)

@@ -34,6 +34,7 @@ def settle_fields(txn: Transaction) -> None:
         violations=txn.violations,
         check_budget=txn.check_budget,
         declined=set(txn.declined),
+        secret=_secret(txn),
         copy=partial(_copy, txn),
     )
     edits = {edit.goal_id: edit for edit in txn.goal_edits}
@@ -50,6 +51,10 @@ def settle_fields(txn: Transaction) -> None:
     if txn.candidate.facts:
         _settle_facts(txn, turn)
     txn.declined = dict.fromkeys(list(txn.declined)[-_MAX_DECLINED:])
+
+
+def _secret(txn: Transaction) -> frozenset[str]:
+    return txn.compiled.schema.secret if txn.compiled.schema else frozenset()
 
 
 def _propose_for_goal(txn: Transaction, edit: GoalEdit, turn: Proposing) -> dict[str, Proposal]:
@@ -235,8 +240,8 @@ def _note_declined(txn: Transaction, holder: Holder, proposals: Mapping[str, Pro
             # A value that was only replaced may be wanted again: "no, the first address after all".
             if proposal.state or len(held) < len(parts):
                 gone += parts
-        kept = {digest(field, leaf) for leaf in held} if gone or txn.declined else set[str]()
-        declined = [*txn.declined, *(digest(field, leaf) for leaf in gone)]
+        kept = {digest(field, leaf, _secret(txn)) for leaf in held} if gone or txn.declined else set[str]()
+        declined = [*txn.declined, *(digest(field, leaf, _secret(txn)) for leaf in gone)]
         txn.declined = dict.fromkeys(each for each in declined if each not in kept)
 
 

@@ -72,6 +72,7 @@ class Proposing:
     check_budget: CheckBudget
     declined: Collection[str]
     """The digests of what the user has removed or refused."""
+    secret: Collection[str]
     copy: Callable[[ValueEntry], tuple[JsonValue, SourceRef]]
     """What an entry's `from` names. Raises `EditError`."""
 
@@ -292,12 +293,12 @@ class _Checker:
 
     def _barred(self, field: str, new: Mapping[Place, JsonValue]) -> list[Place]:
         """The parts that words from the context may not give, because the user refused them or has yet to agree."""
-        draft = self._owner.drafts.get(field)
-        offered = {digest(field, leaf) for leaf in unconfirmed_leaves(draft)} if draft else set[str]()
+        draft, secret = self._owner.drafts.get(field), self._turn.secret
+        offered = {digest(field, leaf, secret) for leaf in unconfirmed_leaves(draft)} if draft else set[str]()
         barred = offered.union(self._turn.declined)
         if offered and self._turn.answering and not negates(self._owner.quote or ""):
             barred -= offered
-        return [steps for steps, leaf in new.items() if digest(field, leaf) in barred] if barred else []
+        return [steps for steps, leaf in new.items() if digest(field, leaf, secret) in barred] if barred else []
 
     def _is_this_turn(self, held: _Held) -> bool:
         return self._owner.quote is not None or (held.support is not None and held.support.citation.in_input)

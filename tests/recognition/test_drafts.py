@@ -179,6 +179,14 @@ def test_a_secret_is_never_asked_back(secret):
     assert secret not in talk.chat.prepare("hello").accept(STATEMENT).next_question
 
 
+def test_the_state_keeps_no_hash_of_a_removed_secret():
+    talks = [Talk(f"it is {each}", value("password", each)) for each in ("hunter2", "letmein")]
+    for talk in talks:
+        talk.say("drop it", edit("password", "drop it", state="removed"))
+    assert talks[0].result.effective.declined == talks[1].result.effective.declined
+    assert talks[0].say("go on", value("password", "hunter2"), quoted=True) == {}
+
+
 def test_history_does_not_bring_back_what_was_removed_until_the_user_agrees():
     talk = Talk("5 seats, red, blue", value("seats", 5), value("tags", ["red", "blue"], "red, blue"))
     talk.say("drop those", edit("seats", "drop", state="removed"), edit("tags", "drop", at="/0", state="removed"))

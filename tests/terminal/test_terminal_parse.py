@@ -77,6 +77,13 @@ def test_a_baseline_is_a_result_or_its_state(whole, schema, tmp_path):
     assert ("context" in provider.requests[1].task_input) == whole
 
 
+def test_a_baseline_hands_on_its_unread_messages(tmp_path):
+    with FakeProvider([request_for("Go"), {"kind": "statement"}]) as provider:
+        first = json.loads(run("parse", "Go", provider=provider).stdout) | {"unread": [{"id": "m-1", "text": "Wait"}]}
+        second = run("parse", "Hi", "--baseline", saved(tmp_path / "first.json", first), provider=provider)
+    assert [(each["state"], each["waitsFor"]) for each in json.loads(second.stdout)["agenda"]] == [("waiting", ["m-1"])]
+
+
 @pytest.mark.parametrize(
     ("option", "content", "cause"),
     [

@@ -41,7 +41,7 @@ def proposals(text, *entries, stored=None, answering=False, owner="goal", goal_q
         [ValueEntry.model_validate(entry) for entry in entries],
         "",
         Owner(owner, SCHEMA, LABELS, stored, {}, text if goal_quoted else None),
-        Proposing(answering, False, material, violations, CheckBudget(256), (), None),
+        Proposing(answering, False, material, violations, CheckBudget(256), (), (), None),
     )
     assert stored == before
     violations.raise_any()

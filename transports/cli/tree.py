@@ -86,7 +86,7 @@ def _goal(goal: Goal, result: IntentResult, agenda: Mapping[str, AgendaEntry]) -
 
 def _constraint(constraint: Constraint) -> Text:
     notes = [
-        (constraint.not_yet or constraint.scope.type == "phase") and "this phase only",
+        "this phase only" if constraint.not_yet or constraint.scope.type == "phase" else None,
         "permitted this once" if constraint.suspended else None,
         constraint.origin and f"from “{constraint.origin.goal}”",
         constraint.id,
