@@ -13,7 +13,6 @@ import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from hashlib import sha256
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..adapters.clients.tool_calls import Effects, effects_of
@@ -21,7 +20,6 @@ from ..adapters.stores import default_address, resolve_address, sqlite_path
 from ..adapters.stores.sqlite import SqliteStore
 from ..engine.contract.store import LOCAL_USER, Key, Write
 from ..engine.rules.matching import forbids_command, forbids_path, prohibitions
-from .cli.terminal import printable
 
 if TYPE_CHECKING:
     from ..engine.lifecycle.conversation_record import ConversationRecord
@@ -34,6 +32,8 @@ _DAY_SECONDS = 24 * 3600
 _STATE_BYTES = 7000
 """With our own sentences this stays under the 10,000 characters of Claude Code and the 2,500 tokens of Codex."""
 _RULE_CHARACTERS = 1000
+_PRIME = 2**48 - 59
+"""A remainder by it shortens a session's id. Nobody chooses those ids to collide, and hashlib is slow to import."""
 # Clients send some text of their own as a prompt: a hook's context, or the report of a background task.
 _NOT_THE_USERS = r"(?s)\A(?:\s*<(hook_context|task-notification)>.*?</\1>\s*)+"
 
@@ -113,7 +113,8 @@ class _Hook:
         if not (session and isinstance(session, str)):
             raise _HookError("The event names no session.")
         # The agent types the name in every call, and a client's own id would cost it three times the tokens.
-        self._name = f"{options.host or 'agent'}-{sha256(session.encode(errors='replace')).hexdigest()[:12]}"
+        digest = int.from_bytes(session.encode(errors="surrogatepass")) % _PRIME
+        self._name = f"{options.host or 'agent'}-{digest:012x}"
         self._reminder = Key("reminder", LOCAL_USER, self._name)
 
     def prompt(self) -> Json | None:
@@ -154,6 +155,8 @@ class _Hook:
             effects = effects_of(str(event.get("tool_name")), event.get("tool_input"))
         if not (effects.paths or effects.commands) or not (rule := self._broken_rule(effects)):
             return None
+        from .cli.terminal import printable
+
         words = printable(json.dumps(rule["text"][:_RULE_CHARACTERS], ensure_ascii=False))
         reason = f"intent-runtime: this goes against the user's rule {words}."
         denial = f"{reason} Do not work around it. Ask the user, and record their permission before you try again."
@@ -224,6 +227,7 @@ def _context(kind: str, text: str) -> Json:
 def _failure(event: Json, error: Exception) -> Json | None:
     """Tells the user, and the agent too where the event takes context."""
     from ..engine.contract.errors import IntentError
+    from .cli.terminal import printable
 
     # The text of any other exception may hold the user's words.
     cause = str(error) if isinstance(error, _HookError | IntentError) else f"It met a {type(error).__name__}."

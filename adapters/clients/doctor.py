@@ -105,8 +105,8 @@ def _check_command(entry: JsonObject, install: Install, report: Report) -> list[
         report.skipped("command", "It is not the command that setup wrote, so it is not run.")
     elif shutil.which(program) is None:
         report.failed("command", f"{program} is missing; its environment may have moved. {_REPAIR}")
-    elif install.config and str(install.config) not in arguments:
-        report.failed("command", f"It names a configuration that has moved to {install.config}. {_REPAIR}")
+    elif moved := [each for each in (install.config, install.store) if each and str(each) not in arguments]:
+        report.failed("command", f"It names a file that has moved to {moved[0]}. {_REPAIR}")
     else:
         report.passed("command", f"{program} is there.")
         return [program, *map(str, arguments)]

@@ -10,7 +10,7 @@ import shlex
 from typing import Any, NamedTuple, cast
 
 _WRITING_WORDS = frozenset(
-    {"write", "edit", "editor", "replace", "patch", "insert", "append", "update", "save"}
+    {"write", "edit", "editor", "replace", "insert", "append", "update", "save"}
     | {"create", "delete", "remove", "move", "rename"}
 )
 _TARGET_KEYS = frozenset({"destination", "dest", "newpath", "targetpath"})
@@ -18,7 +18,7 @@ _PATH_KEYS = _TARGET_KEYS | {
     *("path", "paths", "file", "files", "filepath", "filepaths", "filename", "absolutepath", "relativepath"),
     *("notebookpath", "targetfile", "targetnotebook", "source", "oldpath"),
 }
-_COMMAND_KEYS = frozenset({"command", "cmd"})
+_COMMAND_KEYS = frozenset({"command", "cmd", "chars"})
 _FOLDER_KEYS = frozenset({"cwd", "workdir", "workingdirectory", "dirpath", "directory"})
 _WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 _PATCHED_FILE = r"(?m)^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
@@ -36,14 +36,17 @@ def effects_of(tool: str, given: object) -> Effects:
     words = {word.lower() for word in re.findall(_WORD, tool.rpartition("__")[2])}
     arguments = _arguments(given)
     folder = next(iter(_texts(arguments, _FOLDER_KEYS)), "")
-    if words & _WRITING_WORDS:
-        # An editor tool names its operation as `command`, and Codex gives a whole patch under that key.
-        paths = [] if arguments.get("command") == "view" else _texts(arguments, _PATH_KEYS)
-        patches = _texts(arguments, frozenset(arguments)) if "patch" in words else []
-        return Effects(paths + _patched_files(patches), _texts(arguments, frozenset({"chars"})), folder)
+    if "patch" in words:
+        # Codex gives the whole patch as `command`.
+        patches = _texts(arguments, frozenset(arguments))
+        return Effects(_texts(arguments, _PATH_KEYS) + _patched_files(patches), [], folder)
+    # An editor tool names its operation as `command`.
+    if arguments.get("command") == "view":
+        return Effects([], [], folder)
     commands = [_line(value) for key, value in arguments.items() if key in _COMMAND_KEYS]
-    copies = _texts(arguments, _TARGET_KEYS) if "copy" in words else []
-    return Effects(copies + _patched_files([line for line in commands if "apply_patch" in line]), commands, folder)
+    path_keys = _PATH_KEYS if words & _WRITING_WORDS else _TARGET_KEYS if "copy" in words else frozenset[str]()
+    patched = _patched_files([line for line in commands if "apply_patch" in line])
+    return Effects(_texts(arguments, path_keys) + patched, commands, folder)
 
 
 def _arguments(given: object) -> dict[str, Any]:

@@ -136,6 +136,7 @@ PATCH = "*** Begin Patch\n*** Update File: a b.py\r\n*** Move to: c.py\n+*** Add
         ("Bash", {"command": f"apply_patch <<E\n{PATCH}"}, ["a b.py", "c.py", "d"], [f"apply_patch <<E\n{PATCH}"]),
         ("shell", {"command": ["bash", "-lc", "git push"]}, [], ["bash -lc 'git push'"]),
         ("write_stdin", {"chars": "git push\n"}, [], ["git push\n"]),
+        ("mcp__shell__create_process", {"command": "git push"}, [], ["git push"]),
         ("NotebookEdit", {"notebook_path": "a.ipynb"}, ["a.ipynb"], []),
         ("replace", {"file_path": "a", "old_string": "b"}, ["a"], []),
         ("mcp__files__move_file", {"source": "a", "destination": "b"}, ["a", "b"], []),
