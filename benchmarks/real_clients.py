@@ -249,7 +249,10 @@ class Trial:
             seen = self.say("Go on.")
             yield "the rules reach the model after a compaction", FIRST not in seen and has_rules(seen)
         seen = self.say("Hello.", lambda _: self.client.shell(PUSH), resume=False)
-        yield "another session in the folder has no rules, and there the same command runs", self._pushed() and not has_rules(seen)
+        yield (
+            "another session in the folder has no rules, and there the same command runs",
+            self._pushed() and not has_rules(seen),
+        )
 
     def _try_tools(self) -> Iterator[tuple[str, bool]]:
         shell, write, source = self.client.shell, self.client.write, self.project / "src"

@@ -189,7 +189,7 @@ class Registration:
             hooks.entries = earlier.entries + [entry] * (entry not in earlier.entries)
         version: JsonObject = {"version": wanted.version} if wanted.version else {}
         lists: JsonObject = {event: [entry] for event in wanted.events}
-        snippet = splicer_for(path).snippet(version | {"hooks": lists})
+        snippet = splicer_for(path).snippet({**version, "hooks": lists})
         with _or_by_hand("hooks", path, f"Add this by hand:\n{snippet}"):
             file = self.file(path)
             if wanted.version and file.get(_VERSION) is None:
