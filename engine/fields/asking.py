@@ -133,8 +133,8 @@ class Asking:
         return self._say("ask any", labels=self._listed([self._subject((each,)).label.text for each in fields], "or"))
 
     def choices(self, field: str) -> list[str]:
-        """The values that a field with few of them can take."""
-        return [plain(each) for each in self._subject((field,)).choices]
+        """The values that a field with few of them can take. A draft's field may have left the schema."""
+        return [plain(each) for each in self._subject((field,)).choices] if field in self.schema.own else []
 
     def ask_about(self, field: str, value: JsonValue, objection: Objection, unconfirmed: Sequence[str] = ()) -> str:
         """The question that gets past an objection to a proposed value."""

@@ -165,6 +165,14 @@ def test_a_huge_bad_value_costs_neither_the_turn_nor_the_value_before():
     assert [(each.before, each.has_proposed) for each in talk.goal.drafts] == [(["red"], False)]
 
 
+def test_a_draft_outlives_its_field_until_it_is_dismissed():
+    first, later = Talk("unsure", edit("seats", "unsure", state="unknown")).result, Intent(schema=DISCOUNT)
+    [draft] = first.effective.intents[0].drafts
+    touched = turn("ok", {"kind": "answer", "goals": [{"id": first.turn.intent_ids[0]}]}, first, later, fields="all")
+    assert touched.next_question == draft.question
+    assert len(turn("ok", STATEMENT, touched, later, dismiss=[draft.id]).ready()) == 1
+
+
 def test_a_date_refused_for_want_of_a_reference_time_says_so():
     assert "referenceTime" in Talk("tomorrow", value("day", "2026-03-02", "tomorrow")).result.issues[0].message
 
