@@ -2,7 +2,7 @@
 
     python benchmarks/gold_values.py DATA    # DATA holds sgd/ and crosswoz/
 
-A true value should be kept, and a clipped or altered one should not. Exits with 1 if SGD misses either target.
+A true value should be kept, and a clipped or altered one should not. Exits with 1 if a figure misses its bound.
 """
 
 import json
@@ -17,6 +17,7 @@ import click
 from num2words import num2words
 
 from intent_runtime import Intent, IntentError
+from intent_runtime.engine.rules.clauses import forbidding_clauses
 
 Value = str | int
 
@@ -109,6 +110,8 @@ def is_stored(intent: Intent, gold: Gold) -> bool:
     *earlier, last = gold.messages
     entry = {"field": gold.field, "value": gold.value, "quote": gold.quote}
     candidate = {"kind": "request", "goals": [{"quote": last["text"], "goal": "Replay", "values": [entry]}]}
+    # Only the value is on trial, so whatever the message forbids is passed over.
+    candidate["notRules"] = [clause.text for clause in forbidding_clauses(last["text"])]
     handoff = intent.prepare(last["text"], fields="all", context={"previousMessages": earlier})
     try:
         return gold.field in handoff.accept(json.dumps(candidate)).effective.intents[0].inputs
@@ -139,9 +142,11 @@ def replay(name: str, golds: Iterator[Gold], *, show: bool) -> dict[str, float]:
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--show", is_flag=True, help="List each true value that was lost and each spoilt one that was stored.")
 def main(data: Path, show: bool) -> None:
-    shares = replay("SGD", sgd(data / "sgd"), show=show)
-    replay("CrossWOZ", crosswoz(data / "crosswoz"), show=show)
-    sys.exit(shares.pop("true") < 0.99 or any(shares.values()))
+    english = replay("SGD", sgd(data / "sgd"), show=show)
+    chinese = replay("CrossWOZ", crosswoz(data / "crosswoz"), show=show)
+    keeps_true = english.pop("true") >= 0.997 and chinese.pop("true") >= 0.96
+    refuses_spoilt = chinese.pop("clipped at a Chinese character") <= 0.25 and not any([*english.values(), *chinese.values()])
+    sys.exit(not (keeps_true and refuses_spoilt))
 
 
 if __name__ == "__main__":

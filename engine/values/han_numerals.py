@@ -14,6 +14,7 @@ from .word_edges import HAN
 UNITS = {"兆": 10**12, "亿": 10**8, "万": 10**4, "千": 1000, "百": 100, "十": 10}
 FIRST_CHARACTER = "[零一二三四五六七八九两幺十百千万亿廿卅半俩仨双]"
 
+_MAX_RUN = 200
 _HALF = Fraction(1, 2)
 _DIGITS = str.maketrans("零一二三四五六七八九两幺", "012345678921")
 _WORDS = {"半": _HALF, "俩": Fraction(2), "仨": Fraction(3), "双": Fraction(2)}
@@ -25,13 +26,13 @@ _LINK = (
     rf"|(?<=[十百千\d])[多余来](?=个?[万亿])|(?<![万亿])个(?=[万亿])|(?<=[万亿兆]) (?=\d{{1,4}}[百千万亿]|\d{{4}}(?!\d))"
     rf"|(?<!\d)点{_DECIMAL}++(?![十百千]))"
 )
-_RUN = re.compile(f"(?:{_DIGIT}|{_LINK}){_LINK}*+")
+_RUN = re.compile(f"(?:{_DIGIT}|{_LINK}){_LINK}{{0,{_MAX_RUN}}}+")
 _AFTER_DIGITS = re.compile(rf" ?(?=[十百千万亿兆]|[多余来]?个?[万亿])(?!百分){_LINK}++")
 _IDIOM = re.compile(
     r"一[下起样定直共般些切旦会边番緒応旦]|万一|(?<!点)十分(?![钟之间后前の])|一点[儿点]|[千万](?![十百千万亿兆元块円人个個分零一二三四五六七八九])"
     r"|千万(?![元块円人个個])|[百亿](?![十百千万亿元块円人个個分一二三四五六七八九])|六本木|八百屋|五十嵐|四日市"
 )
-_MEASURE = re.compile(
+MEASURE = re.compile(
     "[个個位人名张張件份只隻条條本台辆輛间套双对瓶杯碗盒箱包袋支把块元毛角分秒天日号晚夜周月年岁歲歳次遍趟回层層楼樓"
     "斤两克吨米里度倍折成刻点时页頁章部家种種颗顆粒片串桌场場节節站星等级級期口头頭匹根枝朵座所栋棟间室厅房床单單笔筆"
     "つ枚冊円泊階番缶足着頭羽軒通点割]|小时|刻钟|星期|礼拜|公[里斤分升]|千[克米瓦]|[厘毫][米升克]|美[元金分]|[欧港]元|英[镑里尺寸]|"
@@ -46,7 +47,6 @@ _CHANGE = re.compile(rf"(?:[块元]零?({_CENT})[毛角]|[毛角](?![\d.]{{2}}))
 _SHORT_CHANGE = re.compile(rf"[块元米](\d\d?|{_DECIMAL}{{1,2}})(?![\d.十百千万亿]|{_DECIMAL})(分?)")
 _ROUGH_PAIR = re.compile("一[二两]|[二两]三|三[四五两]|四五|五六|六七|七八|八九")
 _PLAIN = re.compile(r"\d{1,40}(?:\.\d{1,40})?")
-_MAX_RUN = 200
 
 _HANGUL = str.maketrans("영일이삼사오육칠팔구십백천만억조", "零一二三四五六七八九十百千万亿兆")
 _KOREAN = re.compile(
@@ -75,6 +75,10 @@ class HanReader:
             return [Amount(at, idiom.end(), None)]
         found = _RUN.match(text, at)
         end = found.end() if found else at + 1
+        if end - at > _MAX_RUN:
+            while longer := _RUN.match(text, end):
+                end = longer.end()
+            return [Amount(at, end, None)]
         if found and end - at > 1 and text.endswith(("周", "星期", "礼拜"), 0, at) and not text.endswith("每周", 0, at):
             # 周五十点 is Friday at ten, but 每周五十元 is fifty a week.
             return [Amount(at, at + 1, self.value(text[at]))]
@@ -105,7 +109,7 @@ class HanReader:
         text = self.text
         if not start or not HAN.match(text, start - 1) or text.endswith(_MAY_PRECEDE, 0, start):
             return False
-        is_bare = end - start == 1 and not _MEASURE.match(text, end)
+        is_bare = end - start == 1 and not MEASURE.match(text, end)
         if not self._is_chinese or (is_bare and text.endswith(_SURNAMES, 0, start)):
             return is_bare
         if start in self._edges:
@@ -113,7 +117,7 @@ class HanReader:
         # The dictionary has phrases such as 一家三口 and 三天两夜, whose numerals all count.
         word_start = next(at for at in range(start, -1, -1) if at in self._edges)
         return is_bare or not (
-            re.match(FIRST_CHARACTER, text[word_start]) or _MEASURE.fullmatch(text, word_start, start)
+            re.match(FIRST_CHARACTER, text[word_start]) or MEASURE.fullmatch(text, word_start, start)
         )
 
     def _ends_inside_word(self, start: int, end: int) -> bool:
@@ -121,7 +125,7 @@ class HanReader:
         is_formal = end - start == 1 and self._line.cased[start] in "壹贰叁肆伍陆陸柒捌玖拾參"
         if not HAN.match(text, end):
             return is_formal
-        measure = _MEASURE.match(text, end)
+        measure = MEASURE.match(text, end)
         if not self._is_chinese:
             return measure is None and end - start == 1
         if end in self._edges:
@@ -136,7 +140,7 @@ class HanReader:
         whole = Amount(start, end, self.value(run), "loose" if run == "一" else "number")
         if (pair := _ROUGH_PAIR.search(run)) and "点" not in run and not text.startswith(("折", "年"), end):
             # 两三百 is 200 or 300, and 三四个 is never 34.
-            if not UNITS.keys().isdisjoint(run) or (len(run) == 2 and ("两" in run or _MEASURE.match(text, end))):
+            if not UNITS.keys().isdisjoint(run) or (len(run) == 2 and ("两" in run or MEASURE.match(text, end))):
                 return [
                     Amount(start, end, self.value(run[: pair.start()] + each + run[pair.end() :])) for each in pair[0]
                 ]
@@ -192,7 +196,7 @@ class HanReader:
             return []
         digits, end = found[1], found.end()
         # 五块一斤 is five a pound, and 三块五一斤 is 3.5 a pound.
-        if not found[2] and _MEASURE.match(text, end) and not text.startswith(("左右", "以", "多"), end):
+        if not found[2] and MEASURE.match(text, end) and not text.startswith(("左右", "以", "多"), end):
             if len(digits) == 1 or not digits.endswith("一"):
                 return []
             digits, end = digits[:-1], end - 1

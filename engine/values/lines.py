@@ -123,7 +123,10 @@ class Line:
         elif token[0] == "-" and self.cased[start - 1 : start].isalnum() and token.lstrip("-")[:1].isalpha():
             start += len(token) - len(token.lstrip("-"))
         token = self.cased[start:end]
-        if re.search(r"^-|[\d._/@\\]", token):
+        if (found := re.fullmatch(r"[^\W_]+\.([A-Z][a-z]*)", token)) and found[1].lower() in self.language["opener"]:
+            # A sentence may follow a full stop with no space between them.
+            yield from ((start, start + found.start(1) - 1), (start + found.start(1), end))
+        elif re.search(r"^-|[\d._/@\\]", token):
             yield start, end
         else:
             yield from ((start + each.start(), start + each.end()) for each in re.finditer("[^-]+(?:-$)?", token))

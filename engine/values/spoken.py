@@ -17,9 +17,9 @@ _GROUPED = re.compile(
 _NO_TELEPHONE = re.compile(
     r"\d{4}[-./]\d\d?[-./]\d\d?(?: .*)?|\d\d?[-./]\d\d?[-./]\d{2,4}(?: .*)?|\d+\.\d+|\d+0 ?[-–] ?\d+0|\d{1,3}(?:\.\d{1,3}){3}"
 )
-_IBAN = re.compile(r"\b[a-z]{2}\d\d(?: (?:[a-z]{4}(?= \d)|[a-z\d]*\d[a-z\d]*)(?<![a-z\d]{5})){3,8}\b")
+_IBAN = re.compile(r"\b[a-z]{2}\d\d(?: (?:[a-z]{4}(?= \d)|[a-z]{0,3}\d[a-z\d]{0,3})(?<![a-z\d]{5})){3,8}\b")
 _CODE = re.compile(
-    r"\b(?:[A-Z]{1,4}|[A-Z\d]*\d[A-Z\d]*)(?: (?:[A-Z]{1,4}|[A-Z\d]*\d[A-Z\d]*)){1,8}\b(?![-./]\w)", re.ASCII
+    r"\b(?:[A-Z]{1,4}|[A-Z]{0,8}\d[A-Z\d]{0,12})(?: (?:[A-Z]{1,4}|[A-Z]{0,8}\d[A-Z\d]{0,12})){1,8}\b(?![-./]\w)", re.ASCII
 )
 _MAX_DIGITS = 24
 

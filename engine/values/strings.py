@@ -8,6 +8,7 @@ from itertools import accumulate
 from ..quotes.edges import is_spaced, neighbours
 from ..quotes.folding import Offsets, differ_in_case, fold
 from .cut import Cuts, Excerpt
+from .han_numerals import MEASURE
 from .word_edges import HAN, cuts_japanese, cuts_kana_or_hangul
 
 _ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
@@ -15,7 +16,8 @@ _BETWEEN_GROUPS = re.compile(r"[ ().-]")
 _UNSPACED_OR_PAUSE = re.compile(r"[\u3000-\u9fff\uac00-\ud7af,;]")
 # Folding lowers these, but 10² is not 102.
 _RAISED = re.compile("[²³¹⁰-₉]")
-_LAYOUT = re.compile(r"\s*[\n\r]\s*")
+_RANGE_DASH = re.compile(r"(?<=[\d\u3400-\u9fff]) - (?=\d)")
+_LAYOUT = re.compile(r"(?<!\s)[^\S\n\r]*+[\n\r]\s*+")
 
 
 class Quoted:
@@ -122,6 +124,9 @@ def _is_inside(excerpt: Excerpt, at: int, *, is_end: bool) -> bool:
     # A file's name or an address in Chinese, and O'Brien.
     if re.search(r"[\u3040-\u9fff](?:\|[._@][A-Za-z]|[._@]\|[A-Za-z])|^O'\|[A-Z]|@\||[A-Za-z\d]\|_\w", around):
         return True
+    # The 分 of 4.5分 is nothing without its number.
+    if not is_end and text[at - 1].isdecimal() and (measure := MEASURE.match(line.plain, at)) and HAN.match(text, at):
+        return line.is_japanese or measure.end() in line.chinese_edges or line.plain.startswith("以", measure.end())
     if not (HAN.match(text, at - 1) and HAN.match(text, at)):
         return False
     return cuts_japanese(text, at, is_end=is_end) if line.is_japanese else at not in line.chinese_edges
@@ -140,6 +145,9 @@ def _same_spacing(written: str, value: str) -> bool:
     """No space is put into a token or taken from between two: `./build` is not `. /build`, nor `no table` `notable`."""
     if _RAISED.findall(written) != _RAISED.findall(value):
         return False
+    # The dash of a range may stand between spaces.
+    if _RANGE_DASH.search(written) or re.search(r"[\u3400-\u9fff]-\d", written):
+        written, value = _RANGE_DASH.sub("-", written), _RANGE_DASH.sub("-", value)
     folded, had, has = fold(written), _gaps(written), _gaps(value)
     for at in had ^ has:
         pair = folded[max(at - 1, 0) : at + 1]

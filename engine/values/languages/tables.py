@@ -11,7 +11,8 @@ Numbers:
     to                  joins the ends of a range; between, starts one
     currency, cent, unit (a name in units.UNITS, after its count if that is not 1)
     times, multiply     follows, and precedes, a factor; factor, a word that is one; by, makes a share a difference
-Dictation and corrections:
+Sentences, dictation and corrections:
+    opener              words that start a sentence, so that a full stop before them is no part of a token
     digit, repeat, symbol; not_a_name, words before an "at" that is no @
     correction          takes back what was said; repair, does so only between two amounts
 Dates and times:
@@ -126,6 +127,8 @@ _ENGLISH: Table = {
     "factor 1/2": "half, halve, halved",
     "divide": "divide by, divided by, divide it by, divide that by, ÷",
     "by": "by, more, less, off, extra, add, plus, fewer, higher, lower, cheaper, discount, increase, raise",
+    "opener": "i, we, you, it, the, this, that, and, but, also, please, thanks, thank, can, could, would, is, are, do, "
+    "what, when, where, how, find, tell, give, book, my, let, yes, no",
     "digit 0": "oh, o",
     "repeat 2": "double",
     "repeat 3": "triple, treble",
