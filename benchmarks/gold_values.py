@@ -145,7 +145,9 @@ def main(data: Path, show: bool) -> None:
     english = replay("SGD", sgd(data / "sgd"), show=show)
     chinese = replay("CrossWOZ", crosswoz(data / "crosswoz"), show=show)
     keeps_true = english.pop("true") >= 0.997 and chinese.pop("true") >= 0.96
-    refuses_spoilt = chinese.pop("clipped at a Chinese character") <= 0.25 and not any([*english.values(), *chinese.values()])
+    refuses_spoilt = chinese.pop("clipped at a Chinese character") <= 0.25 and not any(
+        [*english.values(), *chinese.values()]
+    )
     sys.exit(not (keeps_true and refuses_spoilt))
 
 

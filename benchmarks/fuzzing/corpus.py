@@ -24,9 +24,23 @@ class Turn(NamedTuple):
 
 @cache
 def turns() -> list[Turn]:
-    cases = [case for file in sorted(CASES.glob("*.json")) for case in json.loads(file.read_bytes())]
     with never_refused():
-        return [turn for case in cases for turn in _played(case)]
+        return [turn for case in _cases() if "turns" in case for turn in _played(case)]
+
+
+@cache
+def readings() -> list[dict[str, Any]]:
+    """The short cases, each about one value."""
+    return [case for case in _cases() if "turns" not in case]
+
+
+@cache
+def messages() -> list[str]:
+    return [turn["request"]["input"] for case in _cases() for turn in case.get("turns", ())]
+
+
+def _cases() -> list[dict[str, Any]]:
+    return [case for file in sorted(CASES.glob("*.json")) for case in json.loads(file.read_bytes())]
 
 
 def _played(case: dict[str, Any]) -> Iterator[Turn]:
@@ -37,6 +51,8 @@ def _played(case: dict[str, Any]) -> Iterator[Turn]:
     ids: dict[str, str] = {}
     for turn in case["turns"]:
         # Arguments sent as JSON text are a transport's to decode.
+        if turn.get("mayRefuse"):
+            return
         if isinstance(turn.get("candidate"), dict) and not isinstance(turn["request"].get("output"), str):
             request = intent.read(inherited | _filled(turn["request"], ids))
             candidate = _filled(turn["candidate"], ids)

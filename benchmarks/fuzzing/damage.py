@@ -10,8 +10,12 @@ _NUMERALS = "0 1 2 5 9 00 000 15 1,200 1e5 e999 ½ ² ① Ⅻ １ ٣ ४ 𝟗 / 
 _ENGLISH = "a an one two twenty second third half quarter quarters thirds hundred thousandth million dozen and of point"
 _CHINESE = "零 一 二 两 三 五 九 幺 十 百 千 万 亿 廿 半 俩 点 分之 百分之 折 成 块 毛 个 多 负 周 到 叁 萬"
 _LETTERS = 'ß İ ı ς ǅ ﬁ ﷺ ㍿ é ｶ ﾞ 한 ᅡ 🇨 🇳 👍 🏽 “ 「 \\ " { } x Ab minus oh'
+_TIMES = "March may Friday next last in ago at to past pm am noon 12:30 3/4 2027 -01 T Z UTC+ th 下周 年 月 日 后 差"
+_OTHERS = (
+    "dollars cents lakh Mio. und halb vingt et mil y con ٫ 만 兆 の dot @ ( ) + hour ft no, wait, 不对 double times"
+)
 _UNSEEN = [" ", " ", " ", "\n", "\0", "\x1c", "\x85", "\xa0", "\xad", "\u0301", "\u0345", "\u200b", "\u200d", "\ufeff"]
-_PIECES = [each.split() for each in (_NUMERALS, _ENGLISH, _CHINESE, _LETTERS)]
+_PIECES = [each.split() for each in (_NUMERALS, _ENGLISH, _CHINESE, _LETTERS, _TIMES, _OTHERS)]
 _NUMBERS = [0, 1, -1, 2, 15, 0.1, -0.0, 1.0, 5e-324, 1e308, 2**53 + 1, 2**64, -(10**400), 10**3999]
 _ODD = [None, True, False, "", " ", "\ud800", "new1", "q1", "/0", "/-", "/~", "#", [], {}, [[]], [None], float("nan")]
 
@@ -28,6 +32,12 @@ def text(random: Random) -> str:
 def excerpt(random: Random, source: str) -> str:
     start = random.randrange(len(source) or 1)
     return source[start : random.randint(start + 1, len(source) + 1)]
+
+
+def spliced(random: Random, sources: list[str]) -> str:
+    """Pieces of real texts and awkward ones, run together."""
+    pieces = (random.choice([each, each, excerpt(random, each), text(random)]) for each in random.sample(sources, 3))
+    return random.choice([" ", " ", "", "\n", ", "]).join(pieces)
 
 
 def number(random: Random) -> float:

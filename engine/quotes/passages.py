@@ -114,7 +114,7 @@ def _objects_in(items: JsonValue) -> list[tuple[int, JsonObject]]:
 
 
 def baseline_passages(request: Request, *, answering: bool) -> Passages:
-    """What is left of the baseline when the turn starts, each passage with its place in the baseline as it was given."""
+    """What is left of the baseline when the turn starts, each passage with its place in it as it was given."""
     passages = Passages()
     if request.baseline is None or (state := request.starting_state()) is None:
         return passages

@@ -28,12 +28,13 @@ _POWER = re.compile(r"[⁰¹²³⁴-⁹⁻]+|\^-?\d+")
 _OVER = re.compile(r"/([1-9]\d{0,3})(?![\d/]|\.\d)")
 _TYPED_UNIT = re.compile(r"([kw])(\d)(?![a-z\d])")
 _LETTER_SCALES = {"m": 10**6, "mm": 10**6, "b": 10**9, "t": 10**12, "l": 10**5, "w": 10**4}
-_NUMBER = r"(?:0|[1-9]\d*+)(?:[.,]\d++)?"
+_NUMBER = r"(?:0|[1-9]\d*+)(?:,\d{3})*(?:[.,]\d++)?"
 # What may share a token with an amount: a sign, a label, a unit, the other end of a range or the other sides of a size.
 _LEFT = re.compile(rf"(?:~?[-.]?(?:{_NUMBER}[^\W\d]{{0,6}}[-x*]){{0,2}}|(?:no|nr|qty|ca|max|min|approx)\.?|x|\.-)")
 _RIGHT = re.compile(
     rf"((?=x\d)|[^\W\d_]*+[²³]?|:00(?:[ap]m)?)(?:-{_NUMBER}[^\W\d_]*+|(?:[x*]{_NUMBER}){{1,2}}[^\W\d_]*+)?(?:[-/][^\W\d_]++)*+[+/]?"
 )
+_SHORT_YEAR = re.compile(r"(?<!\w)'\d\d(?![\w'])")
 _DEGREES = re.compile(" ?°[cf]?")
 _UPPER_CASE_UNITS = re.compile("[KMGT]?(?:B|W|WH|V|HZ|G|M|L)|K|X|[AP]M|TH|ST|ND|RD|PCS|LBS?|OZ|CM|MM|ML|FT|MINS?")
 
@@ -123,9 +124,8 @@ class _Reader:
             return [Amount(start, found.end(), (value + Fraction(found[2]) / 10) * size)]
         if (found := _OVER.match(text, end)) and text[start - 1 : start] != "/":
             return continued(self._line, Amount(start, found.end(), value / int(found[1]), "share"))
-        if end - start == 2 and text.endswith("'", 0, start) and not text[start - 2 : start - 1].isalnum():
-            if not text.startswith("'", end):
-                return [Amount(start, end, value + century) for century in (1900, 2000)]
+        if start and _SHORT_YEAR.match(text, start - 1) and end - start == 2:
+            return [Amount(start, end, value + century) for century in (1900, 2000)]
         return self._with_letter(head, value) or continued(self._line, head)
 
     def _with_letter(self, head: Amount, value: Fraction) -> list[Amount]:

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 _BREAK = "\n\r\v\f\x85\u2028\u2029"
 # A long line is read in pieces that end with a sentence. One that has no such end is parted at a space.
 _LINE = re.compile(
-    rf"[^{_BREAK}]{{1,256}}+(?:[^{_BREAK}]{{0,70000}}?(?:[。！？；]|[!?;] |[a-z]{{5}}\. (?=[A-Z])|\",|(?=[{_BREAK}])|\Z)"
+    rf"[^{_BREAK}]{{1,256}}+(?:[^{_BREAK}]{{0,70000}}?(?:[。！？；]|[!?;] |[a-z]{{5}}\. (?=[A-Z])|\","
+    rf"|(?=[{_BREAK}])|\Z)"
     rf"|[^{_BREAK}]{{70000}}\S*+)"
 )
 _CHARACTERS_PER_CHECK = 16

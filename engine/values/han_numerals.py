@@ -22,8 +22,10 @@ _DIGIT = "[零一二三四五六七八九两幺]"
 _DECIMAL = "[零一二三四五六七八九幺]"
 # Digits carry a run on only after a unit: `1万5` is one number, and `300一晚` is two.
 _LINK = (
-    rf"(?:[十百千万亿兆廿卅]|(?<!\d){_DIGIT}|(?:(?<=[百千万亿兆零])|(?<=[万亿兆] ))(?:\d,\d{{3}}|\d++(?:\.\d+)?)"
-    rf"|(?<=[十百千\d])[多余来](?=个?[万亿])|(?<![万亿])个(?=[万亿])|(?<=[万亿兆]) (?=\d{{1,4}}[百千万亿]|\d{{4}}(?!\d))"
+    rf"(?:[十百千万亿兆廿卅]|(?<!\d){_DIGIT}"
+    rf"|(?:(?<=[百千万亿兆零])|(?<=[万亿兆] ))(?:\d,\d{{3}}|\d++(?:\.\d+)?)"
+    rf"|(?<=[十百千\d])[多余来](?=个?[万亿])|(?<![万亿])个(?=[万亿])"
+    rf"|(?<=[万亿兆]) (?=\d{{1,4}}[百千万亿]|\d{{4}}(?!\d))"
     rf"|(?<!\d)点{_DECIMAL}++(?![十百千]))"
 )
 _RUN = re.compile(f"(?:{_DIGIT}|{_LINK}){_LINK}{{0,{_MAX_RUN}}}+")
@@ -33,10 +35,11 @@ _IDIOM = re.compile(
     r"|千万(?![元块円人个個])|[百亿](?![十百千万亿元块円人个個分一二三四五六七八九])|六本木|八百屋|五十嵐|四日市"
 )
 MEASURE = re.compile(
-    "[个個位人名张張件份只隻条條本台辆輛间套双对瓶杯碗盒箱包袋支把块元毛角分秒天日号晚夜周月年岁歲歳次遍趟回层層楼樓"
-    "斤两克吨米里度倍折成刻点时页頁章部家种種颗顆粒片串桌场場节節站星等级級期口头頭匹根枝朵座所栋棟间室厅房床单單笔筆"
-    "つ枚冊円泊階番缶足着頭羽軒通点割]|小时|刻钟|星期|礼拜|公[里斤分升]|千[克米瓦]|[厘毫][米升克]|美[元金分]|[欧港]元|英[镑里尺寸]|"
-    "[多余来]|以[上下内]|左右|[ヶケカヵか箇][月所]|[ァ-ヺ]"
+    "小时|刻钟|星[级期]|星(?![手电])|礼拜|公[里斤分升]|千[克米瓦]|[厘毫][米升克]|美[元金分]|[欧港]元|英[镑里尺寸]"
+    "|以[上下内]|左右|[多余来]|[ヶケカヵか箇][月所]|[ァ-ヺ]"
+    "|[个位人名张張件份只隻条條本台辆輛间套双对瓶杯碗盒箱包袋支把块元毛角分秒天日号晚夜周月年岁歲歳次遍趟回层層楼樓"
+    "斤两克吨米里度倍折成刻点时页頁章部家种種颗顆粒片串桌场場节節站等级級期口头頭匹根枝朵座所栋棟室厅房床单單笔筆"
+    "つ枚冊円泊階番缶足着羽軒通割]"
 )
 _MAY_PRECEDE = tuple("第周期拜初负下之每共约近满到至")
 _SURNAMES = tuple("张張王李赵趙刘劉陈陳杨楊黄黃吴吳孙孫老小阿")
@@ -138,12 +141,11 @@ class HanReader:
     def _continued(self, start: int, end: int, run: str) -> list[Amount]:
         text = self.text
         whole = Amount(start, end, self.value(run), "loose" if run == "一" else "number")
-        if (pair := _ROUGH_PAIR.search(run)) and "点" not in run and not text.startswith(("折", "年"), end):
-            # 两三百 is 200 or 300, and 三四个 is never 34.
-            if not UNITS.keys().isdisjoint(run) or (len(run) == 2 and ("两" in run or MEASURE.match(text, end))):
-                return [
-                    Amount(start, end, self.value(run[: pair.start()] + each + run[pair.end() :])) for each in pair[0]
-                ]
+        # 两三百 is 200 or 300, and 三四个 is never 34.
+        may_be_range = not UNITS.keys().isdisjoint(run) or (len(run) == 2 and ("两" in run or MEASURE.match(text, end)))
+        if may_be_range and (pair := _ROUGH_PAIR.search(run)) and "点" not in run and not text.startswith("折", end):
+            either = (run[: pair.start()] + digit + run[pair.end() :] for digit in pair[0])
+            return [Amount(start, end, self.value(each)) for each in either]
         if len(run) > 1 and run[0] == "零" and run[1] != "点":
             return [whole._replace(value=None)]
         return self._compound(whole) or self._cut_short(whole, run) or [whole]

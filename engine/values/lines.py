@@ -33,8 +33,9 @@ _INNER = rf"[[\p{{L}}\p{{M}}\p{{Nd}}\p{{No}}]--[{_UNSPACED}]]"
 _WORD = regex.compile(rf"[ -]?({LETTER}+)", regex.V1)
 _TOKEN = regex.compile(
     rf"""
-    (?: [./\\~*_-]{{1,6}}+ | (?<=\p{{L}})@ )? (?: {_INNER}++ | (?<=[/\\])[{_UNSPACED}]++(?=[/\\]) )
-    (?: (?: :[/\\]{{1,3}} | (?<=\d):(?=\d) | \+(?=[\w.+-]{{1,64}}@) | (?!\.\.\.|--\p{{L}})[._/@\\*-]{{1,6}}+ )
+    (?: [./\\~*_-]{{1,6}}+ | (?<=\p{{L}})@ | \$(?=[A-Z_]) )? (?: {_INNER}++ | (?<=[/\\])[{_UNSPACED}]++(?=[/\\]) )
+    (?: (?: :[/\\]{{1,3}} | (?<=\d):(?=\d) | :(?=latest\b|v?\d++\.\d++\.\d) | (?<=\d),(?=\d{{3}}(?!\d))
+          | \+(?=[\w.+-]{{1,64}}@) | (?!\.\.\.|--\p{{L}})[._/@\\*-]{{1,6}}+ )
         (?: {_INNER}++ | (?<=[/\\])[{_UNSPACED}]++(?=[/\\.]) | (?<=[/\\][^/\\]{{1,64}}[/\\])[{_UNSPACED}] )
     )*+
     (?: (?: \+\+?|\#|[/\\][*/\\]*+(?:\.\*)?|\.?\*++|_++ )(?![\w$€£¥(]) | \+\+ | (?<=\b[A-Z]{{1,2}})-(?!\S) )?
@@ -52,7 +53,7 @@ class Amount(NamedTuple):
     value: Fraction | None
     """None for what looks like a number and spells none, so that no piece of it is taken for one."""
     kind: Literal["number", "loose", "article", "share", "cents"] = "number"
-    """`loose`: as often no number at all (second, 一). `share`: a fraction or percentage. `cents`: the 50 of 50 cents."""
+    """`loose`: as often no number (second, 一). `share`: a fraction or percentage. `cents`: the 50 of 50 cents."""
     unit: Unit | None = None
     """Set where the amount joins several units, as in 1 hour 30. Otherwise its unit is the word after it."""
     sign: int = 0

@@ -5,6 +5,7 @@ The longest reading wins, so `twenty-five` spells neither 20 nor 5.
 """
 
 import re
+import unicodedata
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -16,13 +17,6 @@ _HALF = Fraction(1, 2)
 _NO_CEILING = Fraction(10**15)
 _FRACTION = re.compile(r" ?([¼-¾⅐-⅞])| ([1-9])/([2-9]|16)(?![\d/])")
 _DIGITS = re.compile(r" (\d{1,30})(?![\d/:]|[.,]\d)")
-_SHARES = dict(
-    zip(
-        "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞",
-        ["1/4", "1/2", "3/4", "1/7", "1/9", "1/10", "1/3", "2/3", "1/5", "2/5", "3/5", "4/5", "1/6", "5/6", "1/8", "3/8", "5/8", "7/8"],
-        strict=True,
-    )
-)
 
 
 class Term(NamedTuple):
@@ -33,7 +27,7 @@ class Term(NamedTuple):
 
 def share_of(sign: str) -> Fraction:
     """The value of a character such as ½."""
-    return Fraction(_SHARES[sign])
+    return Fraction(unicodedata.numeric(sign)).limit_denominator(10)
 
 
 def read_words(line: Line, at: int) -> list[Amount]:
@@ -208,14 +202,10 @@ def _denominator(line: Line, head: Amount) -> Term | None:
         number is None
         or not number.is_ordinal
         or number.value < 3
-        or (not is_plural and _scale_goes_on(line, word, end))
+        or (not is_plural and line.plain.startswith("-", end))
     ):
         return None
     return Term(Fraction(number.value), end, is_ordinal=True)
-
-
-def _scale_goes_on(line: Line, word: str, end: int) -> bool:
-    return line.plain.startswith("-", end) and word not in line.language["part"]
 
 
 def _and_part(line: Line, term: Term, size: Fraction) -> Term | None:

@@ -15,11 +15,13 @@ _GROUPED = re.compile(
     r"(?<![\w.:/@-])(?:\(?\+ ?)?\(?\d++(?:(?:\) ?-?| ?\(| - |[ .\u00a0–/-])\d++)++(?![:@]\w|[a-z])", re.ASCII
 )
 _NO_TELEPHONE = re.compile(
-    r"\d{4}[-./]\d\d?[-./]\d\d?(?: .*)?|\d\d?[-./]\d\d?[-./]\d{2,4}(?: .*)?|\d+\.\d+|\d+0 ?[-–] ?\d+0|\d{1,3}(?:\.\d{1,3}){3}"
+    r"\d{4}[-./]\d\d?[-./]\d\d?(?: .*)?|\d\d?[-./]\d\d?[-./]\d{2,4}(?: .*)?"
+    r"|\d+\.\d+|\d+0 ?[-–] ?\d+0|\d{1,3}(?:\.\d{1,3}){3}"
 )
 _IBAN = re.compile(r"\b[a-z]{2}\d\d(?: (?:[a-z]{4}(?= \d)|[a-z]{0,3}\d[a-z\d]{0,3})(?<![a-z\d]{5})){3,8}\b")
 _CODE = re.compile(
-    r"\b(?:[A-Z]{1,4}|[A-Z]{0,8}\d[A-Z\d]{0,12})(?: (?:[A-Z]{1,4}|[A-Z]{0,8}\d[A-Z\d]{0,12})){1,8}\b(?![-./]\w)", re.ASCII
+    r"\b(?:[A-Z]{1,4}|[A-Z]{0,8}\d[A-Z\d]{0,12})(?: (?:[A-Z]{1,4}|[A-Z]{0,8}\d[A-Z\d]{0,12})){1,8}\b(?![-./]\w)",
+    re.ASCII,
 )
 _MAX_DIGITS = 24
 
@@ -50,7 +52,7 @@ def _grouped(line: Line) -> Iterator[Run]:
     for found in _GROUPED.finditer(line.plain):
         written = found[0]
         is_international = "+" in written
-        groups = re.findall(r"\d+", written.replace("(0)", " ") if is_international else written)
+        groups = re.findall(r"\d+", written.replace("(0)", " ") if is_international or written[:2] == "00" else written)
         digits = "".join(groups)
         if not 6 <= len(digits) <= _MAX_DIGITS or _NO_TELEPHONE.fullmatch(written):
             continue

@@ -53,7 +53,7 @@ class Quoted:
 
     def places(self, value: str, *, standing: bool = True) -> Iterator[tuple[int, int]]:
         """Each place in the text where the quote has `value`, whole; unless told otherwise, not if it is taken back."""
-        for start, end in self._spans(value):
+        for start, end in () if _has_sentence_punctuation(value) else self._spans(value):
             start, end = self._start + start, self._start + end
             written = self._text[start:end]
             if written != value:
@@ -74,7 +74,7 @@ class Quoted:
                 yield start, end
 
     def joins(self, value: str, *, has_form: bool) -> bool:
-        """Whether `value` is a whole run of what is dictated or grouped. `has_form`: the schema prescribes its groups."""
+        """Whether `value` is a whole dictated or grouped run. `has_form`: the schema prescribes its groups."""
         plain = value.lower()
         bare = _BETWEEN_GROUPS.sub("", plain.removeprefix("tel:"))
         is_regrouped = re.fullmatch(r"\+?\d{7,}", bare) and not re.fullmatch(r"\d+\.\d+", plain)
@@ -100,6 +100,13 @@ class Quoted:
             for found in self._cuts.budget.search(needle, self.folded):
                 if span := self._offsets.span(found, found + len(needle)):
                     yield span
+
+
+def _has_sentence_punctuation(value: str) -> bool:
+    """Whether it is one identifier with the full stop, comma or brackets that stood around it. "U.S." is not."""
+    found = re.fullmatch(r"[(<]([\w./@+-]++)[)>]|([\w/@+-]++(?:\.[\w/@+-]++)*+)[.,;:!?]", value, re.ASCII)
+    token = (found[1] or found[2]) if found else ""
+    return re.search(r"[\d_/@]|\w{3}\.\w", token) is not None
 
 
 def _cuts_word(text: str, at: int) -> bool:

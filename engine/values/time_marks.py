@@ -117,6 +117,12 @@ def _named_date(symbols: Sequence[Symbol]) -> list[_Part]:
     return _date(*(next(iter(_values(symbols, kinds)), None) for kinds in ("J", "M", "no")))
 
 
+def _dashed_date(symbols: Sequence[Symbol]) -> list[_Part]:
+    """9-Apr-27."""
+    day, *year = _values(symbols, "nJ")
+    return _date(year[0] if year else None, _values(symbols, "M")[0], day)
+
+
 def _numbered_date(symbols: Sequence[Symbol]) -> list[_Part]:
     """2027年4月9日, in which the last 日 may be left out."""
     kinds = [each.kind for each in symbols] + ["D"]
@@ -212,6 +218,7 @@ _PATTERNS: list[tuple[re.Pattern[str], _Read]] = [
             ("[nN]H?[&c](?:[hq]|nu)|(?:nH|N|(?<=@)n)[&c]n(?![.M])", _hour_then_minutes),
             ("nH(?:[hq]|nu(?:ns)?|n(?![MOD]))?|[JK](?=[HP])|(?<=@)K|N", _hour_then_minutes),
             ("(?<!M)nn(?=P)|(?<=[@P])nn(?![.M])", _hour_then_minutes),
+            ("n-M(?:-[Jn])?|M-n-J", _dashed_date),
             ("M[no](?![HP])J?|[no]M(?![no](?![HPn]))J?|MJ?", _named_date),
             (
                 "[no](?=[-t][no]M)|(?<=M[no][-t])[no](?![HPM])|n(?=-nD)|(?<=On-)n",

@@ -13,7 +13,8 @@ _PIECE = re.compile(r"\d|[^\s,，.()'·]")
 _DIGITS = re.compile(
     r"(?P<year>\d{4})(?:([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)|(?P<packed>[01]\d[0-3]\d))(?![\d]|[-/.]\d)t?(?<![a-z](?=[a-z]))"
     r"|(?P<first>\d\d?)([-/.]) ?(?P<second>\d\d?)\7 ?(?P<third>\d{4}|\d\d)(?![\d:]|[-/.]\d)"
-    r"|(?P<hour>\d\d?)(?::|h ?)(?P<minute>\d\d)(?::(?P<seconds>\d\d)(?:\.\d+)?)?(?!\d)(?P<zone>z\b|(?<=:\d\d:\d\d)[+-]\d\d:\d\d)?"
+    r"|(?P<hour>\d\d?)(?::|h ?)(?P<minute>\d\d)(?::(?P<seconds>\d\d)(?:\.\d+)?)?(?!\d)"
+    r"(?P<zone>z\b|(?<=:\d\d:\d\d)[+-]\d\d:\d\d)?"
     r"|(?P<left>\d\d?)(?P<mark>[/.])(?P<right>\d\d?)(?![\d/]|\.\d)"
     r"|(?P<number>\d++(?:[.,/-]\d++){2,}+|\d++(?:,\d{3}|\.\d++)?)(?P<ordinal>(?:st|nd|rd|th|er|e|ème|º|ª)\b|\.?º)?"
 )

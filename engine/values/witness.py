@@ -213,9 +213,8 @@ def _factors(excerpt: Excerpt) -> Iterator[Fraction]:
     is_difference = any(language["by"].within(text, max(excerpt.start - 12, 0), min(excerpt.end + 8, len(text))))
     for amount in excerpt.amounts():
         value = amount.value
-        if not value or any(
-            word.start <= amount.start < word.end for word in words if word.end - word.start > amount.end - amount.start
-        ):
+        # The 两 of 翻两番 is no factor of its own.
+        if not value or any(word.start < amount.start < word.end for word in words):
             continue
         times = language["times"].after(text, amount.end) or text.endswith("倍半", 0, amount.end)
         if language["divide"].before(text, amount.start):
@@ -223,7 +222,11 @@ def _factors(excerpt: Excerpt) -> Iterator[Fraction]:
         elif times and is_difference and not text[amount.end - 1 : amount.end + 1].isascii():
             # 增加两倍 makes three times as much.
             yield value + 1
-        elif times or language["multiply"].before(text, amount.start) or (amount.kind == "share" and (not is_difference or value * 2 == 1)):
+        elif (
+            times
+            or language["multiply"].before(text, amount.start)
+            or (amount.kind == "share" and (not is_difference or value * 2 == 1))
+        ):
             yield value
 
 

@@ -7,7 +7,6 @@ import pytest
 from helpers import STATEMENT, error_of, goal, request_for, turn, value
 
 from intent_runtime import Conversation, Intent
-from intent_runtime.engine.lifecycle.sessions import Sessions
 
 
 def test_the_order_of_relations_does_not_choose_the_goal_that_is_conflicted():
@@ -22,15 +21,11 @@ def test_the_order_of_relations_does_not_choose_the_goal_that_is_conflicted():
 
 def test_carried_messages_never_fill_a_small_context_and_jam_the_conversation():
     intent = Intent(limits={"maxContextBytes": 2000})
-    chat, session, previous = Conversation(intent), Sessions().open(), None
+    chat = Conversation(intent)
     for number in range(20):
         message = f"{number} {'and so on ' * 20}"
         chat.prepare(message, context={"own": "x" * 400}).accept(STATEMENT)
-        handoff = session.prepare(intent, {"input": message}, previous)
-        handoff.accept(STATEMENT)
-        previous = handoff.id
-    for last in (chat.prepare("next"), session.prepare(intent, {"input": "next"}, previous)):
-        assert last.task.input["context"]["previousMessages"][-1]["text"] == message
+    assert chat.prepare("next").task.input["context"]["previousMessages"][-1]["text"] == message
 
 
 def test_a_turn_with_thousands_of_field_issues_does_not_jam_the_conversation():

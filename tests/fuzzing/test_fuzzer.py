@@ -24,7 +24,7 @@ def output_of(*arguments):
 
 def test_the_fuzzer_finds_nothing_and_each_target_reaches_a_result():
     lines = output_of("-m", "benchmarks.fuzz", "--rounds", "40")
-    assert len(lines) == 7
+    assert len(lines) == 10
     assert all(": 40 rounds: " in line and " result" in line for line in lines), lines
 
 

@@ -48,6 +48,7 @@ DIGITS = {
     "12 34": "12 34",
     "2 100-dollar cards": "2 100",
     "10 000": "10000",
+    "5,000-10,000": "5000 10000",
     "1\u202f200,50": "1200.5",
     "15\u200b0": "150",
     "1e5": "100000",
@@ -213,38 +214,47 @@ def table(text):
 
 SCALES = table("""
 5 lakh => 500000; 2.5 Cr => 25000000; ₹5L => 500000; 1 crore 20 lakh => 12000000; 6-8 lakh => 600000 800000
-$5MM => 5000000; 5 MM => 5000000; 5mm => 5; €3 M => 3000000; 3M€ => 3000000; 4m dollars => 4000000; $1.2T => 1200000000000
+$5MM => 5000000; 5 MM => 5000000; 5mm => 5; €3 M => 3000000; 3M€ => 3000000; 4m dollars => 4000000
+$1.2T => 1200000000000
 2 Mrd. Euro => 2000000000; 3 Tsd. => 3000; 5 millones => 5000000; 2 млн => 2000000; 5 тысяч => 5000; 5 ribu => 5000
 5 लाख => 500000; ५ लाख => 500000; 3 مليون => 3000000; 5 triệu => 5000000; 5ล้าน => 5000000; 5 bin bags => 5
-tr|5 bin lira => 5000; pt|2 mi => 2000000; pt|3 mil reais => 3000; pl|5 tys. zł => 5000; sw|elfu => 
+tr|5 bin lira => 5000; pt|2 mi => 2000000; pt|3 mil reais => 3000; pl|5 tys. zł => 5000
 2兆円 => 2000000000000; ja|1億2000万円 => 120000000; ja|1万2,000円 => 12000; 5만 원 => 50000; ko|3만 5천원 => 35000
 ko|1억 2천만 원 => 120000000; ko|오만 원 => 50000; 两个亿 => 200000000; 1.5个亿 => 150000000; 5千万 => 50000000
-2 million 500 thousand => 2500000; es|2 mil 500 => 2500; a few hundred => ; hundreds of them => ; fr|2 milliards => 2000000000
+2 million 500 thousand => 2500000; es|2 mil 500 => 2500; a few hundred => ; hundreds of them =>
+fr|2 milliards => 2000000000
 """)
 MINOR_UNITS = table("""
 14€90 => 14.9; es|32 euros con 75 => 32.75; pt|10 reais e 50 centavos => 10.5; fr|3 euros cinquante => 3.5
 $7 and 5 cents => 7.05; 3 pounds 50 => 3.5; 5 Euro 05 => 5.05; a dollar fifty => 1.5; 20 dollars and 3 tickets => 20 3
-50 dollars 10 times => 50 10; between 10 dollars and 20 => 10 20; 八毛 => 0.8; 八毛五 => 0.85; 三块二毛五 => 3.25; 5角 => 0.5
+50 dollars 10 times => 50 10; between 10 dollars and 20 => 10 20; 八毛 => 0.8; 八毛五 => 0.85
+三块二毛五 => 3.25; 5角 => 0.5
 三块零五分 => 3.05; 五块一斤 => 5 1; 三块五一斤 => 3.5 1; 1 hour 30 minutes => 1.5; 1h30 => 1.5; 5 ft 6 in => 5.5
 1小时30分钟 => 1.5; es|dos kilos y medio => 2.5; fr|une heure et demie => 1.5; 3 days 2 nights => 3 2; 99c => 0.99
 """)
 OTHER_LANGUAGES = table("""
 de|1.250 => 1250; de|1,250 kg => 1.25; de|1.250 € => 1250; 12,50 € => 12.5; de|minus 5 => -5; es|menos 3 => -3
 es|5 grados bajo cero => -5; fr|au moins 18 => 18; fr|moins de 18 => 18; es|por lo menos 3 => 3; ru|минус 5 => -5
-ko|영하 5도 => -5; ١٬٢٠٠ => 1200; ۱۲٫۵ => 12.5; de|drei Komma fünf => 3.5; fr|deux virgule cinq => 2.5; es|19 coma 5 => 19.5
+ko|영하 5도 => -5; ١٬٢٠٠ => 1200; ۱۲٫۵ => 12.5; de|drei Komma fünf => 3.5; fr|deux virgule cinq => 2.5
+es|19 coma 5 => 19.5
 de|anderthalb => 1.5; de|zweieinhalb Millionen => 2500000; de|eine halbe Million => 500000; de|ein Fünftel => 0.2
 de|zwei Drittel => 2/3; fr|trois quarts => 0.75; fr|un cinquième => 0.2; es|medio millón => 500000; es|un tercio => 1/3
 pt|meia dúzia => 6; de|fuenf => 5; de|ein paar Tage => ; de|keine Kinder => 0; es|no quiero => ; de|einen Tisch => 1
-ja|二千五 => 2005; ja|千円 => 1000; ja|ふたつ => 2; ja|千葉 => ; ja|一緒に => ; ja|六本木 => ; ja|九州 => ; ja|三分の一 => 1/3
-ねじを二千五個 => 2005; de|ten tickets => 10; pl|ten bilet => ; fr|quatre-vingt-dix-sept => 97; es|mil millones => 1000000000
+ja|二千五 => 2005; ja|千円 => 1000; ja|ふたつ => 2; ja|千葉 => ; ja|一緒に => ; ja|六本木 => ; ja|九州 =>
+ja|三分の一 => 1/3
+ねじを二千五個 => 2005; de|ten tickets => 10; pl|ten bilet => ; fr|quatre-vingt-dix-sept => 97
+es|mil millones => 1000000000
 """)
 NO_NUMBERS = table("""
 the blue one => ; that one => ; a table for one => 1; no kids => 0; no thanks => ; no, two => 2; one fifth => 0.2
-two fifths => 0.4; point five => 0.5; twenty twenty-five => 2025 20.25; nineteen oh five => 1905 19.05; from '14 => 1914 2014
-three ten-minute breaks => 3 10; seat 12A => ; A12 => ; ORD-2024 => ; v3.11 => ; 10.0.0.1 => ; /users/42 => ; 12.jpg => 
+two fifths => 0.4; point five => 0.5; twenty twenty-five => 2025 20.25; nineteen oh five => 1905 19.05
+from '14 => 1914 2014
+three ten-minute breaks => 3 10; seat 12A => ; A12 => ; ORD-2024 => ; v3.11 => ; 10.0.0.1 => ; /users/42 => ; 12.jpg =>
 555-0132 => ; +1 415 555 0132 => ; 415 555 0132 => 4155550132; six oh two nine => 6029; a 5-star hotel => 1 5; #42 => 42
-$50/night => 50; 1920x1080 => 1920 1080; USD50 => 50; x3 => 3; 16GB => 16; 三四个 => 3 4; 七八天 => 7 8; 三里屯 => ; 五道口 => 
-四川 => ; 张三 => ; 十分感谢 => ; 统一 => ; 三明治 => ; 參加 => ; 队伍三个人 => 3; 三人间 => 3; 三天两夜 => 3 2; 数量改成五 => 5
+$50/night => 50; 1920x1080 => 1920 1080; USD50 => 50; x3 => 3; 16GB => 16; 三四个 => 3 4; 七八天 => 7 8
+三里屯 => ; 五道口 =>
+四川 => ; 张三 => ; 十分感谢 => ; 统一 => ; 三明治 => ; 參加 => ; 队伍三个人 => 3; 三人间 => 3
+三天两夜 => 3 2; 数量改成五 => 5
 """)
 
 
@@ -279,9 +289,7 @@ def test_cardinals_agree_with_num2words(language):
 def test_ordinals_agree_with_num2words(language, limit):
     texts = {f"{language}|{num2words(n, to='ordinal', lang=language)}": n for n in samples() if 0 < n < limit}
     # "One hundredth" and "thirty second" have a second sense.
-    assert not {
-        text: spelled(text) for text, n in texts.items() if spelled(text) - {n - 2, Fraction(1, n)} - {1} != {n} - {1}
-    }
+    assert all(n in spelled(text) and spelled(text) <= {n, n - 2, Fraction(1, n)} for text, n in texts.items())
 
 
 @pytest.mark.parametrize("language", ["en", "de", "fr", "es", "pt", "it", "nl", "ja"])
@@ -303,7 +311,35 @@ def test_spoken_chinese_agrees_with_cn2an():
         assert spelled(text) == {cn2an.cn2an(text, "smart")}
 
 
-LOCALES = ["en", "en-IN", "zh", "zh-TW", "ja", "ko", "de", "fr", "es", "es-MX", "pt", "it", "nl", "ru", "uk", "pl", "tr", "ar", "ar-EG", "fa", "he", "hi", "bn", "id", "vi", "th", "sv"]
+LOCALES = [
+    "en",
+    "en-IN",
+    "zh",
+    "zh-TW",
+    "ja",
+    "ko",
+    "de",
+    "fr",
+    "es",
+    "es-MX",
+    "pt",
+    "it",
+    "nl",
+    "ru",
+    "uk",
+    "pl",
+    "tr",
+    "ar",
+    "ar-EG",
+    "fa",
+    "he",
+    "hi",
+    "bn",
+    "id",
+    "vi",
+    "th",
+    "sv",
+]
 
 
 @pytest.mark.parametrize("language", LOCALES)

@@ -48,6 +48,8 @@ Monday, March 9; ; 03-09 03-08
 May I come on the 4th; 03-04; 03-05
 from March 3 to 5; 03-03 03-05; 03-04 07-05
 3-5 March; 03-03 03-05; 05-03
+9-Apr-27; 04-09; 04-27
+ko|4월 9일; 04-09; 09-04
 3/4; 03-04 04-03; 03-05
 3/4/28; 2028-03-04 2028-04-03; 03-04
 2027-04-09; 04-09; 09-04
@@ -126,6 +128,13 @@ pt|às 9 da noite; 21:00; 09:00
 my parcel; ; 15:00
 tomorrow; ; 15:00
 """
+DURATIONS = """
+90 minutes; PT90M PT1H30M; PT90S
+两个半小时; PT2H30M; PT2H
+a week; P7D P1W; P1D
+all day; PT8H;
+quickly; ; PT5M
+"""
 DATE_TIMES = """
 tomorrow at 3pm; 03-02T15:00:00+01:00 03-02T14:00:00Z; 03-02T15:00:00Z 03-03T15:00:00+01:00 03-02T03:00:00+01:00
 July 9 at 3pm; 07-09T15:00:00+02:00; 07-09T15:00:00+08:00
@@ -161,9 +170,7 @@ def test_dates_with_times(text, right, wrong):
 
 @pytest.mark.parametrize(
     ("text", "right", "wrong"),
-    rows(
-        "90 minutes; PT90M PT1H30M; PT90S\n两个半小时; PT2H30M; PT2H\na week; P7D P1W; P1D\nall day; PT8H;\nquickly; ; PT5M"
-    ),
+    rows(DURATIONS),
 )
 def test_durations(text, right, wrong):
     assert not misread(text, right, wrong, {"format": "duration"})

@@ -14,6 +14,9 @@ from holding import held, misread, supports
         ("(see ./build/tmp).", ["./build/tmp"], ["/build/tmp", "build/tmp", "tmp"]),
         ("open ~/.ssh/id_rsa", ["~/.ssh/id_rsa"], [".ssh/id_rsa", "/.ssh/id_rsa", "id"]),
         ("copy C:\\Users\\kim\\a.txt", ["C:\\Users\\kim\\a.txt"], ["C", "\\Users\\kim\\a.txt", "a.txt"]),
+        ("mail <a@b.com>, c@d.com.", ["a@b.com"], ["<a@b.com>", "c@d.com."]),
+        ("in the U.S. near LAX.Find it", ["U.S.", "LAX"], []),
+        ("add $HOME/bin to nginx:1.25.3", ["$HOME/bin"], ["HOME/bin", "nginx"]),
         ("edit .env now", [".env"], ["env"]),
         ("see https://a.example/x?id=5&b=2.", ["https://a.example/x?id=5&b=2"], ["https://a.example/x", "a.example"]),
         ("mail kim+news@example.co.uk!", ["kim+news@example.co.uk"], ["news@example.co.uk", "kim", "example.co.uk"]),
@@ -115,6 +118,7 @@ def test_a_schema_may_prescribe_the_groups():
         ("to İzmir", ["izmir", "IZMIR"], ["ızmır"]),
         ("el|στην ΟΔΟΣ", ["οδος"], []),
         ("rm -r ./build/tmp", ["rm  -r ./build/tmp"], ["rm -r . /build/tmp", "rm -r./build/tmp", "rm - r ./build/tmp"]),
+        ("评分4.5分以上，玩1小时-2小时", ["4.5分以上", "1小时 - 2小时"], ["分以上", "小时-2小时"]),
         ("去 北京 饭店", ["北京饭店"], []),
     ],
 )
