@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from .amounts import units_of
 from .claims import SHAPES
@@ -20,7 +20,8 @@ from .time_marks import Mark, Slot
 from .time_symbols import Symbol
 from .units import UNITS
 
-Verdict = Literal["agrees", "differs", "lacks year", "lacks reference time"]
+Verdict = Literal["agrees", "lacks year", "lacks reference time", "differs"]
+"""From best to worst."""
 
 _DURATION_UNITS = [UNITS[name] for name in ("year", "month", "week", "day", "hour", "minute", "second")]
 _DATE_SLOTS: set[Slot] = {"year", "month", "week", "day", "weekday"}
@@ -69,8 +70,10 @@ def judge(value: str, form: str, excerpts: Sequence[Excerpt], now: datetime | No
         # No calendar has it. The schema will say so, which tells the user more than we could.
         return "agrees"
     said = _said(excerpts)
-    verdicts = {_judge(each, form, said, excerpts, now) for each in _on_users_clock(time, form, said, now)}
-    return next((each for each in ("agrees", "lacks year", "lacks reference time") if each in verdicts), "differs")
+    verdicts: set[Verdict] = {
+        _judge(each, form, said, excerpts, now) for each in _on_users_clock(time, form, said, now)
+    }
+    return _best(verdicts)
 
 
 def spells_clock(value: str, excerpts: Sequence[Excerpt]) -> bool:
@@ -106,6 +109,10 @@ def lasts(value: str, excerpts: Sequence[Excerpt]) -> bool:
     said = _said(excerpts)
     written = any(excerpt.line.cased[excerpt.start : excerpt.end].find(value) >= 0 for excerpt in excerpts)
     return written or said.is_loose or bool(said.moments) or (len(set(counts) - {0}) == 1 and max(counts) in bare)
+
+
+def _best(verdicts: set[Verdict]) -> Verdict:
+    return min(verdicts, key=get_args(Verdict).index, default="differs")
 
 
 def _parsed(value: str, form: str) -> datetime | None:
@@ -152,8 +159,8 @@ def _judge(time: datetime, form: str, said: _Said, excerpts: Sequence[Excerpt], 
     if form == "time":
         is_relative = all(any(mark.is_relative and mark.slot == "clock" for mark in each.marks) for each in timed)
         return "lacks reference time" if is_relative and now is None else "agrees"
-    verdicts = {_judge_date(each, time, today, said) for each in dated or [_Moment()]}
-    return next((each for each in ("agrees", "lacks year", "lacks reference time") if each in verdicts), "differs")
+    verdicts: set[Verdict] = {_judge_date(each, time, today, said) for each in dated or [_Moment()]}
+    return _best(verdicts)
 
 
 def _holds(moment: _Moment, time: datetime, today: datetime | None, wants: Callable[[Slot], bool]) -> bool:

@@ -35,7 +35,8 @@ class Mark(NamedTuple):
     is_relative: bool = False
 
 
-_Part = tuple[Slot, Test] | tuple[Slot, Test, bool]
+_Part = tuple[Slot, Test] | tuple[Slot, Test, Literal[True]]
+"""A slot and its test, and True if that counts from the reference time."""
 _Read = Callable[[Sequence[Symbol]], Sequence[_Part]]
 
 
@@ -250,6 +251,6 @@ def read_marks(symbols: Sequence[Symbol]) -> Iterator[Mark]:
         for pattern, read in _PATTERNS if kinds[at] != "." else ():
             if (found := pattern.match(kinds, at)) and (parts := read(symbols[at : found.end()])):
                 end = found.end()
-                yield from (Mark(at, end - 1, *part) for part in parts)
+                yield from (Mark(at, end - 1, part[0], part[1], is_relative=len(part) > 2) for part in parts)
                 break
         at = end

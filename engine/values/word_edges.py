@@ -7,7 +7,7 @@ Japanese and Korean are judged by their changes of script, endings and particles
 import re
 from functools import cache
 from itertools import accumulate
-from typing import Protocol
+from typing import Any, cast
 
 HAN = re.compile("[\u3400-\u9fff々]")
 
@@ -21,10 +21,6 @@ _KOREAN_PARTICLES = re.compile(
 )
 # The dictionary is searched in pieces of this length, so that the time stays linear.
 _PIECE = re.compile("[\u3400-\u9fff]{1,200}")
-
-
-class _Converter(Protocol):
-    def convert(self, text: str) -> str: ...
 
 
 def chinese_edges(text: str) -> set[int]:
@@ -43,15 +39,15 @@ def _simplified(text: str) -> str:
     """The dictionary has simplified characters only, which are those that GB 2312 can write."""
     if b"?" not in text.encode("gb2312", "replace"):
         return text
-    converted = _converter().convert(text)
+    converted: str = _converter().convert(text)
     return converted if len(converted) == len(text) else text
 
 
 @cache
-def _converter() -> _Converter:
+def _converter() -> Any:
     import opencc  # pyright: ignore[reportMissingTypeStubs]
 
-    return opencc.OpenCC("t2s")
+    return cast(Any, opencc).OpenCC("t2s")
 
 
 def cuts_japanese(text: str, at: int, *, is_end: bool) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 from helpers import STATEMENT, error_of, goal, request_for, turn, value
@@ -52,7 +53,7 @@ def test_a_repeated_key_of_a_saved_conversation_is_not_in_the_message():
 
 
 def test_a_null_reference_time_in_a_saved_message_counts_as_left_out():
-    saved = json.loads(Conversation(Intent()).save())
+    saved = json.loads((Path(__file__).parents[1] / "lifecycle" / "conversation-1.json").read_bytes())
     saved["pending"] = [{"request": {"input": "Go", "referenceTime": None}, "replies": []}]
     assert Conversation.load(Intent(), json.dumps(saved)).pending == ["Go"]
 

@@ -68,15 +68,17 @@ def _times(locale: "Locale") -> Iterator[tuple[str, str]]:
     from babel.dates import format_timedelta, get_day_names, get_month_names, get_relative_name
 
     for context in ("format", "stand-alone"):
-        for month, name in get_month_names("abbreviated", context, locale).items():
+        for month, name in cast(dict[int, str], get_month_names("abbreviated", context, locale)).items():
             if not _NUMBER.search(name):
                 yield name, f"?M{month}"
     for context in ("format", "stand-alone"):
-        for month, name in get_month_names("wide", context, locale).items():
+        for month, name in cast(dict[int, str], get_month_names("wide", context, locale)).items():
             # Chinese, Japanese and Korean months are numbered, and are read as numbers.
             if not _NUMBER.search(name) and not name.endswith("月"):
                 yield name, f"M{month}"
-        yield from ((name, f"W{day}") for day, name in get_day_names("wide", context, locale).items())
+        yield from (
+            (name, f"W{day}") for day, name in cast(dict[int, str], get_day_names("wide", context, locale)).items()
+        )
     for field, symbol in (("week", "k"), ("month", "m"), ("year", "y")):
         yield from (
             (name, f"X{n} {symbol}") for n in (-1, 0, 1) if (name := get_relative_name(field, n, locale=locale))
