@@ -62,7 +62,10 @@ def resolve_address(address: str, folder: Path = Path()) -> str:
     if path in ("", ":memory:") or "\0" in path or (path.startswith("//") and not path.startswith("///")):
         raise _invalid("An SQLite store should name a file, as in sqlite:intent.db or sqlite:/var/lib/intent.db.")
     try:
+        os.fsencode(path)
         return f"sqlite:{(folder / Path(path).expanduser()).absolute()}"
+    except UnicodeEncodeError:
+        raise _invalid("The SQLite store's path has a character that this locale lacks. Set PYTHONUTF8=1.") from None
     except RuntimeError:
         raise _invalid("The home folder in the SQLite store's path cannot be found. Write the path in full.") from None
 

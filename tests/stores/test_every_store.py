@@ -151,6 +151,7 @@ def test_forked_processes_lose_no_update_even_after_the_parent_has_closed_the_st
     "address",
     [
         *("", "store.db", "sqlite:", "sqlite::memory:", "sqlite://store.db", "sqlite:~nobody-at-all/store.db"),
+        "sqlite:\ud800.db",
         *("postgres://me:hunter2@127.0.0.1", "redis:/:hunter2@127.0.0.1", "redis://:hunter2@", "redis://:hunter2@[::1"),
         *("redis://:hunter2/x@127.0.0.1", "redis://localhost:1#hunter2@127.0.0.1", "redis://localhost:1?hunter2@x"),
         *("redis://:hunter2@127.0.0.1/one", "redis://:hunter2@127.0.0.1?retry_on_timeout=1"),
