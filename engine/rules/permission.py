@@ -170,7 +170,7 @@ class _Signs:
     def is_said_again(self, rule: str, *, after: int) -> bool:
         """Whether the message goes on to repeat the rule, as in "you can deploy, but never push"."""
         later = islice((each for each in self._message.forbidding if each.start >= after), _MAX_CLAUSES)
-        return any(set(subject(each.text)) == _forbidden(rule)[1] for each in later)
+        return any(frozenset(subject(each.text)) == _forbidden(rule)[1] for each in later)
 
     def is_for_once(self, sign: Span) -> bool:
         """Words such as "just this once" may also stand in the sentence before or after."""
