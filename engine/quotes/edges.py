@@ -1,8 +1,10 @@
 """Where a text may be cut. Folding drops white space, so every edge is judged in the source's own characters."""
 
+import re
 import unicodedata
 from functools import lru_cache
 from itertools import takewhile
+from typing import Any, cast
 
 INVISIBLE = "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufe0e\ufe0f\ufeff"
 """Soft hyphens, zero-width spaces, direction marks and emoji styles. They separate nothing that a reader sees."""
@@ -15,6 +17,20 @@ _UNSPACED = (
 _JOINER = "\u200d"
 # No real character has this many marks, nor a real message this many flags in a row.
 _REACH = 32
+
+
+class _LazyPattern:
+    def __init__(self, source: str, flags: int) -> None:
+        self._source, self._flags = source, flags
+
+    def __getattr__(self, name: str) -> Any:
+        setattr(self, name, found := getattr(re.compile(self._source, self._flags), name))
+        return found
+
+
+def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
+    """A regular expression that is compiled when it is first used. Most messages need few of the readers' patterns."""
+    return cast(re.Pattern[str], _LazyPattern(source, flags))
 
 
 def _extends(character: str) -> bool:

@@ -11,7 +11,7 @@ from fractions import Fraction
 
 import regex
 
-from ..quotes.edges import is_spaced
+from ..quotes.edges import is_spaced, pattern
 from .digits import currency_after, currency_before, read_digits
 from .han_numerals import FIRST_CHARACTER, UNITS, HanReader
 from .languages import numbers_in
@@ -24,19 +24,19 @@ _START = regex.compile(
     rf"|(?P<word>{LETTER}+)|[没不无ひふみよいむなやこゼ]",
     regex.V1,
 )
-_POWER = re.compile(r"[⁰¹²³⁴-⁹⁻]+|\^-?\d+")
-_OVER = re.compile(r"/([1-9]\d{0,3})(?![\d/]|\.\d)")
-_TYPED_UNIT = re.compile(r"([kw])(\d)(?![a-z\d])")
+_POWER = pattern(r"[⁰¹²³⁴-⁹⁻]+|\^-?\d+")
+_OVER = pattern(r"/([1-9]\d{0,3})(?![\d/]|\.\d)")
+_TYPED_UNIT = pattern(r"([kw])(\d)(?![a-z\d])")
 _LETTER_SCALES = {"m": 10**6, "mm": 10**6, "b": 10**9, "t": 10**12, "l": 10**5, "w": 10**4}
 _NUMBER = r"(?:0|[1-9]\d*+)(?:,\d{3})*(?:[.,]\d++)?"
 # What may share a token with an amount: a sign, a label, a unit, the other end of a range or the other sides of a size.
-_LEFT = re.compile(rf"(?:~?[-.]?(?:{_NUMBER}[^\W\d]{{0,6}}[-x*]){{0,2}}|(?:no|nr|qty|ca|max|min|approx)\.?|x|\.-)")
-_RIGHT = re.compile(
+_LEFT = pattern(rf"(?:~?[-.]?(?:{_NUMBER}[^\W\d]{{0,6}}[-x*]){{0,2}}|(?:no|nr|qty|ca|max|min|approx)\.?|x|\.-)")
+_RIGHT = pattern(
     rf"((?=x\d)|[^\W\d_]*+[²³]?|:00(?:[ap]m)?)(?:-{_NUMBER}[^\W\d_]*+|(?:[x*]{_NUMBER}){{1,2}}[^\W\d_]*+)?(?:[-/][^\W\d_]++)*+[+/]?"
 )
-_SHORT_YEAR = re.compile(r"(?<!\w)'\d\d(?![\w'])")
-_DEGREES = re.compile(" ?°[cf]?")
-_UPPER_CASE_UNITS = re.compile("[KMGT]?(?:B|W|WH|V|HZ|G|M|L)|K|X|[AP]M|TH|ST|ND|RD|PCS|LBS?|OZ|CM|MM|ML|FT|MINS?")
+_SHORT_YEAR = pattern(r"(?<!\w)'\d\d(?![\w'])")
+_DEGREES = pattern(" ?°[cf]?")
+_UPPER_CASE_UNITS = pattern("[KMGT]?(?:B|W|WH|V|HZ|G|M|L)|K|X|[AP]M|TH|ST|ND|RD|PCS|LBS?|OZ|CM|MM|ML|FT|MINS?")
 
 
 def read_amounts(line: Line) -> list[Amount]:

@@ -5,37 +5,46 @@ to Paris, no wait, 4" still says Paris. A word such as "no" or "sorry" is a cue 
 """
 
 import re
-from functools import lru_cache
+from collections.abc import Iterator
 
+from ..quotes.edges import cuts_word, pattern
 from ..quotes.folding import lowered, narrowed
 from .languages import Language
 
 _REACH = 240
 _PAUSE = r"[ ,，、;:…—–.!。\n-]"
-_SENTENCE_END = re.compile(r"[。!?]|\.\s|\n")
-_NO_CUE_AFTER = re.compile(r"\b(?:what|if|that|with|is|was|there's|have|has) $")
-_NO_CUE_BEFORE = re.compile(r" (?:it\b|times?\b|list\b)|[外称等劲]")
-_FILLER = re.compile(
-    rf"(?:{_PAUSE}|make (?:it|that)|actually|sorry|just|only|for|at|it's|应该是|改成|[是要就])*+[$€£¥]?"
-)
+_SENTENCE_END = pattern(r"[。!?]|\.\s|\n")
+_NO_CUE_AFTER = pattern(r"\b(?:what|if|that|with|is|was|there's|have|has) $")
+_NO_CUE_BEFORE = pattern(r" (?:it\b|times?\b|list\b)|[外称等劲]")
+_FILLER = pattern(rf"(?:{_PAUSE}|make (?:it|that)|actually|sorry|just|only|for|at|it's|应该是|改成|[是要就])*+[$€£¥]?")
 _HAN_NUMERAL = "零一二两三四五六七八九十"
 
 
-@lru_cache(maxsize=64)
-def _cues(language: Language) -> re.Pattern[str]:
-    def any_of(role: str) -> str:
-        phrases = sorted(language[role].senses, key=len, reverse=True)
-        return "|".join(re.escape(phrase).replace(r"\ ", "[ ,]+") for phrase in phrases)
-
-    return re.compile(rf"(?<![a-zß-ɏа-я])(?:(?P<correction>{any_of('correction')})|{any_of('repair')})(?![a-zß-ɏа-я'])")
+def _cues(text: str, language: Language) -> Iterator[tuple[re.Match[str], bool]]:
+    """Each cue in order, and whether it is a correction and no mere repair. Commas may stand between its words."""
+    found = [
+        (cue, role == "correction")
+        for role in ("correction", "repair")
+        for phrase in language[role].senses
+        if phrase.rpartition(" ")[2] in text
+        for cue in re.finditer(re.escape(phrase).replace(r"\ ", "[ ,]+"), text)
+        if not cuts_word(text, cue.start()) and not cuts_word(text, cue.end()) and text[cue.end() :][:1] != "'"
+    ]
+    end = 0
+    for cue, is_correction in sorted(found, key=lambda each: (each[0].start(), -each[0].end())):
+        if cue.start() >= end:
+            end = cue.end()
+            yield cue, is_correction
 
 
 def is_taken_back(text: str, end: int, language: Language, *, is_number: bool) -> bool:
     """Whether a cue after `end` takes back the words that end there."""
     following = text[end : end + _REACH]
     following = following.lower() if following.isascii() else lowered(narrowed(following))
-    for cue in _cues(language).finditer(following):
+    for cue, is_correction in _cues(following, language):
         before, after = following[: cue.start()], following[cue.end() :]
+        if not is_correction and not _is_repair(cue[0], before, after):
+            continue
         # A cue may open the next sentence.
         if _SENTENCE_END.search(re.sub(rf"(?:{_PAUSE}|\b(?:oh|ah|um|er|sorry|actually)\b|[哦啊噢])*$", "", before)):
             return False
@@ -44,7 +53,7 @@ def is_taken_back(text: str, end: int, language: Language, *, is_number: bool) -
         is_short = len(replacement.split()) <= 3 and (
             replacement.isascii() or len(replacement) <= 6 or " " in replacement
         )
-        if cue["correction"] and _is_correction(cue[0], before, after, gives_number=gives_number):
+        if is_correction and _is_correction(cue[0], before, after, gives_number=gives_number):
             if is_number or not (gives_number and is_short):
                 return True
         elif _is_repair(cue[0], before, after) and (is_number if gives_number else is_short and after[:1] in ",，、"):
@@ -68,5 +77,7 @@ def _is_correction(cue: str, before: str, after: str, *, gives_number: bool) -> 
 
 def _is_repair(cue: str, before: str, after: str) -> bool:
     """After a pause and at most two more words, and, if it is as short as "no", before another pause."""
+    if after[:1] not in ",，、" and not (len(cue) > 4 and cue.isascii()):
+        return False
     is_close = re.fullmatch(rf"(?:[ -]?[^\W\d]{{1,12}}){{0,2}}[%€]? ?[,，、…—–-]{_PAUSE}*", before) is not None
-    return is_close and (after[:1] in ",，、" or (len(cue) > 4 and cue.isascii())) and bool(after.strip(" ,.!"))
+    return is_close and bool(after.strip(" ,.!"))

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..quotes.budget import Budget
+from ..quotes.edges import pattern
 from .amounts import read_amounts
 from .corrections import is_taken_back
 from .languages import Language
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 _BREAK = "\n\r\v\f\x85\u2028\u2029"
 # A long line is read in pieces that end with a sentence. One that has no such end is parted at a space.
-_LINE = re.compile(
+_LINE = pattern(
     rf"[^{_BREAK}]{{1,256}}+(?:[^{_BREAK}]{{0,70000}}?(?:[。！？；]|[!?;] |[a-z]{{5}}\. (?=[A-Z])|\","
     rf"|(?=[{_BREAK}])|\Z)"
     rf"|[^{_BREAK}]{{70000}}\S*+)"

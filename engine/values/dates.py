@@ -11,6 +11,7 @@ from datetime import datetime, timedelta, timezone
 from fractions import Fraction
 from typing import Literal, NamedTuple, get_args
 
+from ..quotes.edges import pattern
 from .amounts import units_of
 from .claims import SHAPES
 from .cut import Excerpt
@@ -26,7 +27,7 @@ Verdict = Literal["agrees", "lacks year", "lacks reference time", "differs"]
 _DURATION_UNITS = [UNITS[name] for name in ("year", "month", "week", "day", "hour", "minute", "second")]
 _DATE_SLOTS: set[Slot] = {"year", "month", "week", "day", "weekday"}
 _WORDS_OF_TIME = set("LCSZkmy")
-_UNKNOWN_SCRIPT = re.compile(r"[^\W\d\u0000-\u024f\u3000-\u9fff]")
+_UNKNOWN_SCRIPT = pattern(r"[^\W\d\u0000-\u024f\u3000-\u9fff]")
 # Stands in where no mark needs the reference time, and for the date of a time of day.
 _ANY_DAY = datetime(2000, 1, 3)
 

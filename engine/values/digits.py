@@ -5,19 +5,20 @@ import unicodedata
 from collections.abc import Iterator
 from fractions import Fraction
 
+from ..quotes.edges import pattern
 from .lines import Amount, Line
 
 _GROUPERS = "'٬\u00a0\u2009\u202f"
-_LITERAL = re.compile(
+_LITERAL = pattern(
     rf"(?:\d++|(?=\.\d))(?:[.,，٫]\d++|[{_GROUPERS}]\d{{3}}(?!\d))*+(?:e[+-]?\d{{1,3}}(?![a-z\d]))?",
 )
-_SPACED = re.compile(r"(?<![\w.,:/])[1-9]\d{0,2}(?: \d{3}){1,5}(?:[.,]\d++)?(?!\d| \d|[-/:.,]\w)")
-_PLAIN = re.compile(r"(?:0|[1-9]\d*+|\d*+\.\d++)(?:e[+-]?\d++)?")
-_COMMA_GROUPED = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})++|[1-9]\d?(?:,\d\d(?!\d))++,\d{3})(?:\.\d++)?")  # or 1,20,000
-_POINT_GROUPED = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})++(?:,\d++)?")
-_OTHERWISE_GROUPED = re.compile(rf"[1-9]\d{{0,2}}(?:[ {_GROUPERS}]\d{{3}})++(?:[.,]\d++)?")
-_DECIMAL_COMMA = re.compile(r"(?:0|[1-9]\d*+),\d++")
-_EITHER = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_SPACED = pattern(r"(?<![\w.,:/])[1-9]\d{0,2}(?: \d{3}){1,5}(?:[.,]\d++)?(?!\d| \d|[-/:.,]\w)")
+_PLAIN = pattern(r"(?:0|[1-9]\d*+|\d*+\.\d++)(?:e[+-]?\d++)?")
+_COMMA_GROUPED = pattern(r"(?:[1-9]\d{0,2}(?:,\d{3})++|[1-9]\d?(?:,\d\d(?!\d))++,\d{3})(?:\.\d++)?")  # or 1,20,000
+_POINT_GROUPED = pattern(r"[1-9]\d{0,2}(?:\.\d{3})++(?:,\d++)?")
+_OTHERWISE_GROUPED = pattern(rf"[1-9]\d{{0,2}}(?:[ {_GROUPERS}]\d{{3}})++(?:[.,]\d++)?")
+_DECIMAL_COMMA = pattern(r"(?:0|[1-9]\d*+),\d++")
+_EITHER = pattern(r"[1-9]\d{0,2}([.,])\d{3}")
 # Python refuses to read an integer of more than 4,300 digits.
 _MAX_LENGTH = 4000
 

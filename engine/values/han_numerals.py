@@ -7,6 +7,7 @@ numeral that other kanji follow needs a counter.
 import re
 from fractions import Fraction
 
+from ..quotes.edges import pattern
 from .lines import Amount, Line
 from .units import units_in
 from .word_edges import HAN
@@ -28,13 +29,13 @@ _LINK = (
     rf"|(?<=[万亿兆]) (?=\d{{1,4}}[百千万亿]|\d{{4}}(?!\d))"
     rf"|(?<!\d)点{_DECIMAL}++(?![十百千]))"
 )
-_RUN = re.compile(f"(?:{_DIGIT}|{_LINK}){_LINK}{{0,{_MAX_RUN}}}+")
-_AFTER_DIGITS = re.compile(rf" ?(?=[十百千万亿兆]|[多余来]?个?[万亿])(?!百分){_LINK}++")
-_IDIOM = re.compile(
+_RUN = pattern(f"(?:{_DIGIT}|{_LINK}){_LINK}{{0,{_MAX_RUN}}}+")
+_AFTER_DIGITS = pattern(rf" ?(?=[十百千万亿兆]|[多余来]?个?[万亿])(?!百分){_LINK}++")
+_IDIOM = pattern(
     r"一[下起样定直共般些切旦会边番緒応旦]|万一|(?<!点)十分(?![钟之间后前の])|一点[儿点]|[千万](?![十百千万亿兆元块円人个個分零一二三四五六七八九])"
     r"|千万(?![元块円人个個])|[百亿](?![十百千万亿元块円人个個分一二三四五六七八九])|六本木|八百屋|五十嵐|四日市"
 )
-MEASURE = re.compile(
+MEASURE = pattern(
     "小时|刻钟|星[级期]|星(?![手电])|礼拜|公[里斤分升]|千[克米瓦]|[厘毫][米升克]|美[元金分]|[欧港]元|英[镑里尺寸]"
     "|以[上下内]|左右|[多余来]|[ヶケカヵか箇][月所]|[ァ-ヺ]"
     "|[个位人名张張件份只隻条條本台辆輛间套双对瓶杯碗盒箱包袋支把块元毛角分秒天日号晚夜周月年岁歲歳次遍趟回层層楼樓"
@@ -43,16 +44,16 @@ MEASURE = re.compile(
 )
 _MAY_PRECEDE = tuple("第周期拜初负下之每共约近满到至")
 _SURNAMES = tuple("张張王李赵趙刘劉陈陳杨楊黄黃吴吳孙孫老小阿")
-_OUT_OF = re.compile(rf"分[之の] ?(负?)(\d{{1,9}}(?:\.\d{{1,9}})?(?!\d)|{_LINK}++)")
-_AND_HALF = re.compile(r"(?:个|小时|时间|分钟|公[里斤]|[年月天日周岁斤米倍块点时分杯瓶碗])半")
+_OUT_OF = pattern(rf"分[之の] ?(负?)(\d{{1,9}}(?:\.\d{{1,9}})?(?!\d)|{_LINK}++)")
+_AND_HALF = pattern(r"(?:个|小时|时间|分钟|公[里斤]|[年月天日周岁斤米倍块点时分杯瓶碗])半")
 _CENT = rf"(?:\d|{_DECIMAL}|两)"
-_CHANGE = re.compile(rf"(?:[块元]零?({_CENT})[毛角]|[毛角](?![\d.]{{2}}))(?:({_CENT})分?(?![十百千万\d.]))?")
-_SHORT_CHANGE = re.compile(rf"[块元米](\d\d?|{_DECIMAL}{{1,2}})(?![\d.十百千万亿]|{_DECIMAL})(分?)")
-_ROUGH_PAIR = re.compile("一[二两]|[二两]三|三[四五两]|四五|五六|六七|七八|八九")
-_PLAIN = re.compile(r"\d{1,40}(?:\.\d{1,40})?")
+_CHANGE = pattern(rf"(?:[块元]零?({_CENT})[毛角]|[毛角](?![\d.]{{2}}))(?:({_CENT})分?(?![十百千万\d.]))?")
+_SHORT_CHANGE = pattern(rf"[块元米](\d\d?|{_DECIMAL}{{1,2}})(?![\d.十百千万亿]|{_DECIMAL})(分?)")
+_ROUGH_PAIR = pattern("一[二两]|[二两]三|三[四五两]|四五|五六|六七|七八|八九")
+_PLAIN = pattern(r"\d{1,40}(?:\.\d{1,40})?")
 
 _HANGUL = str.maketrans("영일이삼사오육칠팔구십백천만억조", "零一二三四五六七八九十百千万亿兆")
-_KOREAN = re.compile(
+_KOREAN = pattern(
     r"(?:(?<=\d)|(?<=\d ))(?:[십백천만억]|조(?=원|\W|\d|$))++"
     r"|(?<![가-힣])(?=[일이삼사오육칠팔구]?[십백천만억])[일이삼사오육칠팔구십백천만억조]++(?= ?원)"
 )

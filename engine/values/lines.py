@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from ..quotes.edges import INVISIBLE
+from ..quotes.edges import INVISIBLE, pattern
 from ..quotes.folding import lowered, narrowed
 from .languages import Language, language_for
 from .units import Unit
@@ -23,9 +23,9 @@ from .word_edges import chinese_edges
 
 Span = tuple[int, int]
 
-_UNTIDY = re.compile(f"[{INVISIBLE}]|[ \t\u3000]{{2}}")
-_CHARACTER = re.compile(f"[ \t\u3000]+|[^{INVISIBLE}][\u0300-\u036f\u1160-\u11ff\u3099\u309a]{{0,4}}", re.DOTALL)
-_KANA = re.compile("[ぁ-ゖァ-ヺ]")
+_UNTIDY = pattern(f"[{INVISIBLE}]|[ \t\u3000]{{2}}")
+_CHARACTER = pattern(f"[ \t\u3000]+|[^{INVISIBLE}][\u0300-\u036f\u1160-\u11ff\u3099\u309a]{{0,4}}", re.DOTALL)
+_KANA = pattern("[ぁ-ゖァ-ヺ]")
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 LETTER = rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]"
@@ -42,7 +42,7 @@ _TOKEN = regex.compile(
     """,
     regex.V1 | regex.VERBOSE,
 )
-_URL_REST = re.compile(r"[!#-&(-;=?-~]*")
+_URL_REST = pattern(r"[!#-&(-;=?-~]*")
 
 
 class Amount(NamedTuple):

@@ -4,19 +4,19 @@ One grammar serves them all, since they all add smaller numbers to larger ones a
 The longest reading wins, so `twenty-five` spells neither 20 nor 5.
 """
 
-import re
 import unicodedata
 from fractions import Fraction
 from typing import NamedTuple
 
+from ..quotes.edges import pattern
 from .digits import read_digits
 from .languages import numbers_in
 from .lines import Amount, Line
 
 _HALF = Fraction(1, 2)
 _NO_CEILING = Fraction(10**15)
-_FRACTION = re.compile(r" ?([¼-¾⅐-⅞])| ([1-9])/([2-9]|16)(?![\d/])")
-_DIGITS = re.compile(r" (\d{1,30})(?![\d/:]|[.,]\d)")
+_FRACTION = pattern(r" ?([¼-¾⅐-⅞])| ([1-9])/([2-9]|16)(?![\d/])")
+_DIGITS = pattern(r" (\d{1,30})(?![\d/:]|[.,]\d)")
 
 
 class Term(NamedTuple):

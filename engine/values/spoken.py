@@ -7,19 +7,20 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from ..quotes.edges import pattern
 from .lines import Line
 
 _HAN_DIGITS = str.maketrans("零一二三四五六七八九幺", "01234567891")
-_ATOM = re.compile(r"[零一二三四五六七八九幺]|[^\W_\u3040-\u9fff]++(?:[._@][^\W_]++)*+")
-_GROUPED = re.compile(
+_ATOM = pattern(r"[零一二三四五六七八九幺]|[^\W_\u3040-\u9fff]++(?:[._@][^\W_]++)*+")
+_GROUPED = pattern(
     r"(?<![\w.:/@-])(?:\(?\+ ?)?\(?\d++(?:(?:\) ?-?| ?\(| - |[ .\u00a0–/-])\d++)++(?![:@]\w|[a-z])", re.ASCII
 )
-_NO_TELEPHONE = re.compile(
+_NO_TELEPHONE = pattern(
     r"\d{4}[-./]\d\d?[-./]\d\d?(?: .*)?|\d\d?[-./]\d\d?[-./]\d{2,4}(?: .*)?"
     r"|\d+\.\d+|\d+0 ?[-–] ?\d+0|\d{1,3}(?:\.\d{1,3}){3}"
 )
-_IBAN = re.compile(r"\b[a-z]{2}\d\d(?: (?:[a-z]{4}(?= \d)|[a-z]{0,3}\d[a-z\d]{0,3})(?<![a-z\d]{5})){3,8}\b")
-_CODE = re.compile(
+_IBAN = pattern(r"\b[a-z]{2}\d\d(?: (?:[a-z]{4}(?= \d)|[a-z]{0,3}\d[a-z\d]{0,3})(?<![a-z\d]{5})){3,8}\b")
+_CODE = pattern(
     r"\b(?:[A-Z]{1,4}|[A-Z]{0,8}\d[A-Z\d]{0,12})(?: (?:[A-Z]{1,4}|[A-Z]{0,8}\d[A-Z\d]{0,12})){1,8}\b(?![-./]\w)",
     re.ASCII,
 )

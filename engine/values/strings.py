@@ -5,19 +5,21 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
 
-from ..quotes.edges import is_spaced, neighbours
+from ..quotes.edges import is_spaced, neighbours, pattern
 from ..quotes.folding import Offsets, differ_in_case, fold
 from .cut import Cuts, Excerpt
 from .han_numerals import MEASURE
 from .word_edges import HAN, cuts_japanese, cuts_kana_or_hangul
 
-_ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
-_BETWEEN_GROUPS = re.compile(r"[ ().-]")
-_UNSPACED_OR_PAUSE = re.compile(r"[\u3000-\u9fff\uac00-\ud7af,;]")
+_ORDINAL_ENDING = pattern(r"(?<=\d)(?:st|nd|rd|th)\b")
+_BETWEEN_GROUPS = pattern(r"[ ().-]")
+_UNSPACED_OR_PAUSE = pattern(r"[\u3000-\u9fff\uac00-\ud7af,;]")
 # Folding lowers these, but 10² is not 102.
-_RAISED = re.compile("[²³¹⁰-₉]")
-_RANGE_DASH = re.compile(r"(?<=[\d\u3400-\u9fff]) - (?=\d)")
-_LAYOUT = re.compile(r"(?<!\s)[^\S\n\r]*+[\n\r]\s*+")
+_RAISED = pattern("[²³¹⁰-₉]")
+_RANGE_DASH = pattern(r"(?<=[\d\u3400-\u9fff]) - (?=\d)")
+# A file's name or an address in Chinese, and O'Brien, around a cut that | marks.
+_INSIDE_NAME = pattern(r"[\u3040-\u9fff](?:\|[._@][A-Za-z]|[._@]\|[A-Za-z])|^O'\|[A-Z]|@\||[A-Za-z\d]\|_\w")
+_LAYOUT = pattern(r"(?<!\s)[^\S\n\r]*+[\n\r]\s*+")
 
 
 class Quoted:
@@ -128,8 +130,7 @@ def _is_inside(excerpt: Excerpt, at: int, *, is_end: bool) -> bool:
     if excerpt.cut.inside[at] or cuts_kana_or_hangul(text, at, is_end=is_end):
         return True
     around = f"{text[max(at - 2, 0) : at]}|{text[at : at + 2]}"
-    # A file's name or an address in Chinese, and O'Brien.
-    if re.search(r"[\u3040-\u9fff](?:\|[._@][A-Za-z]|[._@]\|[A-Za-z])|^O'\|[A-Z]|@\||[A-Za-z\d]\|_\w", around):
+    if re.search("[._@']", around) and _INSIDE_NAME.search(around):
         return True
     # The 分 of 4.5分 is nothing without its number.
     if not is_end and text[at - 1].isdecimal() and (measure := MEASURE.match(line.plain, at)) and HAN.match(text, at):

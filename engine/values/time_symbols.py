@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ..quotes.edges import pattern
 from .amounts import units_of
 from .han_numerals import HanReader
 from .lines import Amount, Line
 from .number_words import below_scale
 
-_PIECE = re.compile(r"\d|[^\s,，.()'·]")
-_DIGITS = re.compile(
+_PIECE = pattern(r"\d|[^\s,，.()'·]")
+_DIGITS = pattern(
     r"(?P<year>\d{4})(?:([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)|(?P<packed>[01]\d[0-3]\d))(?![\d]|[-/.]\d)t?(?<![a-z](?=[a-z]))"
     r"|(?P<first>\d\d?)([-/.]) ?(?P<second>\d\d?)\7 ?(?P<third>\d{4}|\d\d)(?![\d:]|[-/.]\d)"
     r"|(?P<hour>\d\d?)(?::|h ?)(?P<minute>\d\d)(?::(?P<seconds>\d\d)(?:\.\d+)?)?(?!\d)"
@@ -18,8 +19,8 @@ _DIGITS = re.compile(
     r"|(?P<left>\d\d?)(?P<mark>[/.])(?P<right>\d\d?)(?![\d/]|\.\d)"
     r"|(?P<number>\d++(?:[.,/-]\d++){2,}+|\d++(?:,\d{3}|\.\d++)?)(?P<ordinal>(?:st|nd|rd|th|er|e|ème|º|ª)\b|\.?º)?"
 )
-_HAN_NUMBER = re.compile("[零一二三四五六七八九十两廿卅]+")
-_OFFSET = re.compile(r" ?([+-])(\d\d?)(?::?(\d\d))?(?!\d)")
+_HAN_NUMBER = pattern("[零一二三四五六七八九十两廿卅]+")
+_OFFSET = pattern(r" ?([+-])(\d\d?)(?::?(\d\d))?(?!\d)")
 _DAY_ARTICLES = ("le", "el", "dia", "día", "am", "den", "zum", "the")
 
 

@@ -10,7 +10,7 @@ import jiter
 
 from ..contract.plain import strings_and_numbers
 from ..contract.pointers import Place
-from ..quotes.edges import neighbours
+from ..quotes.edges import neighbours, pattern
 from ..quotes.folding import fold
 from ..quotes.material import Material, Occurrence
 from .amounts import units_of
@@ -22,7 +22,7 @@ from .strings import Quoted
 from .units import Unit, converts_to, unit_named
 
 _CHINESE_DIGITS = [str.maketrans("0123456789", f"{zero}一二三四五六七八九") for zero in "〇零"]
-_IN_CENTS = re.compile(r"(?:(?<![a-zA-Z])[cC]|(?<=[a-z])C)ents\b|(?i:\bpence\b|minor.?unit)")
+_IN_CENTS = pattern(r"(?:(?<![a-zA-Z])[cC]|(?<=[a-z])C)ents\b|(?i:\bpence\b|minor.?unit)")
 
 
 class Witness:

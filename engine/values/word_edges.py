@@ -4,23 +4,24 @@ Chinese is cut by jieba's dictionary, without its guesses at unknown words, whic
 Japanese and Korean are judged by their changes of script, endings and particles. Thai and its like are not judged.
 """
 
-import re
 from functools import cache
 from itertools import accumulate
 from typing import Any, cast
 
-HAN = re.compile("[\u3400-\u9fff々]")
+from ..quotes.edges import pattern
 
-_KATAKANA = re.compile("[ァ-ヺー\uff66-\uff9f]{2}")
-_HANGUL = re.compile("[가-힣]{2}")
-_KANJI_AFTER, _KANJI_BEFORE = re.compile("[\u3400-\u9fff々]{0,2}"), re.compile("[\u3400-\u9fff々]{0,2}$")
+HAN = pattern("[\u3400-\u9fff々]")
+
+_KATAKANA = pattern("[ァ-ヺー\uff66-\uff9f]{2}")
+_HANGUL = pattern("[가-힣]{2}")
+_KANJI_AFTER, _KANJI_BEFORE = pattern("[\u3400-\u9fff々]{0,2}"), pattern("[\u3400-\u9fff々]{0,2}$")
 _JAPANESE_ENDINGS = tuple("様氏殿君宛行発着産製用等")
-_KOREAN_PARTICLES = re.compile(
+_KOREAN_PARTICLES = pattern(
     "(?:님|씨|들|행|발)?(?:에서|에게|한테|께서?|으로|부터|까지|이랑|하고|이나|보다|처럼|이라고|라고|[은는이가을를에의와과로도만랑])?"
     "(?:[은는도만의요]|입니다|이에요|예요|이요|이고|인데|이야)?(?![가-힣])"
 )
 # The dictionary is searched in pieces of this length, so that the time stays linear.
-_PIECE = re.compile("[\u3400-\u9fff]{1,200}")
+_PIECE = pattern("[\u3400-\u9fff]{1,200}")
 
 
 def chinese_edges(text: str) -> set[int]:
