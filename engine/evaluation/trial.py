@@ -86,6 +86,8 @@ class Trial:
         self.intent = Intent(**given, new_id=new_id, on_transition=self._meter.observe)
         options.setdefault("fields", "all" if self.intent.recognizer.compiled.schema else None)
         self._conversation = Conversation(self.intent, **options)
+        # A conversation moves its time on by the clock. A labelled one stays put, so that its tasks are repeatable.
+        self._reference_time: str | None = options.get("reference_time")
         self._judge = Judge(labelled)
         self._facts: JsonObject = {}
         for index, turn in enumerate(labelled.turns):
@@ -112,7 +114,7 @@ class Trial:
         self._meter.start()
         result = error = None
         try:
-            result = await self._conversation.send(message)
+            result = await self._conversation.send(message, reference_time=self._reference_time)
         except IntentError as failure:
             if failure.code == "MODEL_AUTH_FAILED":
                 raise  # Every turn would fail, and the score would say nothing of the model.

@@ -37,7 +37,7 @@ statement (a fact, thanks; changes no goal or rule), unclear. If two fit: mixed.
 _GOALS = """\
 GOALS: one per thing to do or find out. More detail, other values or the next step of the same action edits that \
 goal. Another action, or a second thing wanted beside the first, is a new goal. `parent`: the goal it is part of. \
-`outputs`: all it should deliver; a follow-up question about its result goes there."""
+`outputs`: all it should deliver (the whole list); a follow-up question about its result goes there."""
 
 _RULES = """\
 CONSTRAINTS: prohibition (must not; never a goal), requirement (must, don't forget), precondition (if), preference. \
@@ -81,8 +81,8 @@ Correct a value under its goal, not in facts. A new goal takes over what the use
 id, for the same field) and quote the message. Whenever a value quotes earlier words, its goal quotes the message.""",
     "offers": """\
 The user takes the assistant's offer by a yes, by booking it, or by an okay and moving on; not while asking about it \
-or for another. Then give, quoting the assistant, the fields that say which offer it is (its name, place, time), not \
-those that only describe it; the user's own criteria stay. A yes to details read back gives each that is new or \
+or for another. Then give, quoting the assistant, the fields that say which offer it is (its name, type, place, time), \
+not ratings or prices; the user's own criteria stay. A yes to details read back gives each that is new or \
 changed.""",
     "context": """\
 To take a value or requirement from context, quote it there and quote the message on the goal. Context that \
@@ -138,7 +138,7 @@ def _about_values(features: Set[Feature]) -> Iterator[str]:
         yield "VALUES: give each field of the goal's action (only `fields`, if listed) that the user states or changes;"
     else:
         yield "VALUES: give each of `fields` that the user states, and any change to a stored value;"
-    yield "with no goal, in `facts`. Copy strings exactly, without the words around them; the quote spells the whole."
+    yield "with no goal, in `facts`. Copy strings exactly, only the part that the field asks for; the quote spells it."
     if "readings" in features:
         yield "Read an enum, Boolean, date format or x-derived field from the words."
     if "labels" in features:
