@@ -157,7 +157,6 @@ def test_a_bad_configuration_is_not_taken_for_a_difference(path, replay_under):
 def test_a_version_1_trace_differs_only_where_a_rule_has_changed():
     reports = command("replay", VERSION_1).stdout.split("\n\n")[:-1]
     assert reports[0].startswith("#2 ")
-    assert reports[0].endswith("(only in its wording)")
     assert all("cause: a rule of the engine has changed" in each for each in reports)
     assert not [each for each in reports if "/agenda" in each or "/drafts" in each or each.startswith("#8 ")]
 
@@ -170,6 +169,14 @@ def test_a_candidate_that_an_earlier_release_took_names_the_new_rule(path, repla
         assert replayed.exit_code == 1
         assert "was: accepted\n  now: rejected for PROHIBITION_UNREAD" in replayed.stdout
         assert "  cause: a rule of the engine has changed since this was recorded\n" in replayed.stdout
+
+
+def test_a_change_of_wording_alone_is_called_that(path):
+    price(path, 10, "{}")
+    *earlier, last = records(path)
+    last["result"]["fieldResults"][0]["explanation"] = "Too much."
+    path.write_text("\n".join(map(json.dumps, [*earlier, last])))
+    assert "has changed since this was recorded (only in its wording)\n" in command("replay", path).stdout
 
 
 def test_a_difference_that_a_validator_may_explain_says_so(path):

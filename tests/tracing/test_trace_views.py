@@ -134,6 +134,11 @@ def test_a_violation_is_marked_in_the_models_own_text(say, candidate, marked, ru
     assert [each["rule"] for each in shown["violations"]] == ([rule] if rule else [])
 
 
+def test_a_mark_on_the_whole_candidate_leaves_one_inside_it_visible(say):
+    [shown] = say("hi, never call", request_for("hello"))["candidates"]
+    assert [text for text, violations in shown["pieces"] if violations] == ['"quote": "hello"', "}"]
+
+
 def test_a_runaway_candidate_is_shortened_but_keeps_its_violations(say):
     [shown] = say("hi", {"kind": "statement", "normalized": "x" * 500_000, "last": 1})["candidates"]
     head, left_out, tail, marked, _ = shown["pieces"]

@@ -153,13 +153,13 @@ leave_room(None)
 late.accept({{"kind": "statement"}})
 say("first")
 leave_room(300)
-say("no room for the result")
+say("the result is lost")
 leave_room(None)
 say("last")
 """
     done = subprocess.run([sys.executable, "-c", program, path], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("is losing records") == len(done.stderr.splitlines()) == 1
-    assert messages(path) == ["late", "first", "no room for the result", "last"]
+    assert messages(path) == ["late", "first", "the result is lost", "last"]
     events = [None, "accept", "prepare", "accept", "prepare", "prepare", "accept"]
     assert [each.get("event") for each in records(path)] == events

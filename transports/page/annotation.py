@@ -52,7 +52,10 @@ def _violation_spans(candidate: str, violations: list[Violation]) -> list[Span]:
         while path not in members:
             path = path.rpartition("/")[0]
         spans.append((offset + members[path][0], offset + members[path][1]))
-    return spans
+    # A mark on a whole object would drown one inside it, so it shrinks to the closing bracket.
+    return [
+        (end - 1 if any(start < other[0] and other[1] < end for other in spans) else start, end) for start, end in spans
+    ]
 
 
 @dataclass(slots=True)
