@@ -44,7 +44,7 @@ def converse(count: int, path: Path | None = None) -> None:
         goal = {"quote": "查询订单", "goal": "查询订单", "constraints": [{"kind": "prohibition", "quote": "不取消"}]}
         for number in range(first, first + TURNS):
             order = f"{number:06}"
-            handoff = chat.prepare(f"查询订单{order}，不取消")
+            handoff = chat.prepare(f"查询订单{order}，不取消" if number == first else f"改成{order}")
             if number % 10 == 0:
                 with suppress(IntentError):
                     handoff.accept({"kind": "request", "goals": [{**goal, "quote": "删除订单"}]})

@@ -135,7 +135,7 @@ def test_a_violation_is_marked_in_the_models_own_text(say, candidate, marked, ru
 
 
 def test_a_mark_on_the_whole_candidate_leaves_one_inside_it_visible(say):
-    [shown] = say("hi, never call", request_for("hello"))["candidates"]
+    [shown] = say("hi, never call", request_for("hi", values=[value("orderId", "hello")]))["candidates"]
     assert [text for text, violations in shown["pieces"] if violations] == ['"quote": "hello"', "}"]
 
 
