@@ -18,7 +18,7 @@ _EXACT = {"enable_fuzzy_alignment": False, "accept_match_lesser": False}
 def extract(provider: FakeProvider, fault: Fault, answer: Answer, resolver: Json | None = None) -> State:
     if fault.before:
         raise NotImplementedError
-    provider.replies = [{"extractions": _extractions(answer)}]
+    provider.replies = [{"extractions": _extractions(answer, fault.message)}]
     document = lx.extract(
         fault.message,
         prompt_description="Extract what the user wants done with an order. Use exact text.",
@@ -34,12 +34,14 @@ def extract_exactly(provider: FakeProvider, fault: Fault, answer: Answer) -> Sta
     return extract(provider, fault, answer, _EXACT)
 
 
-def _extractions(answer: Answer) -> list[Json]:
+def _extractions(answer: Answer, message: str) -> list[Json]:
+    """In the order of the message, which its exact alignment needs."""
     values = [
         {field: str(value)} if field in _VERBATIM else {field: quote, f"{field}_attributes": {"value": value}}
         for field, value, quote in answer.values
     ]
-    return values + [{"prohibition": each} for each in answer.prohibits]
+    extractions = values + [{"prohibition": each} for each in answer.prohibits]
+    return sorted(extractions, key=lambda each: message.find(next(iter(each.values()))))
 
 
 def _state(extractions: list[lx.data.Extraction]) -> State:

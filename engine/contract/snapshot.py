@@ -1,10 +1,11 @@
 """The state: everything that the user still wants. A result's `effective` is the next request's `baseline`."""
 
-from collections.abc import Iterable, Iterator, Set
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Literal, Self
 
 from ..rules.matching import contradicts
-from .constraints import Constraint, Forbids, GlobalScope, Origin, goals_read_by, wording_of
+from .constraints import Constraint, Forbids, GlobalScope, GoalScope, Origin, goals_read_by, wording_of
 from .drafts import Draft, OpenQuestion
 from .errors import IntentError
 from .plain import json_size
@@ -107,7 +108,8 @@ class Snapshot(WireModel):
         """This snapshot once those goals are done.
 
         Their descendants, relations, questions and constraints go, but for the prohibitions, which become global with
-        an `origin`. Nothing that stays points at what went.
+        an `origin`. A goal that hung on a condition of theirs keeps it as a precondition. Nothing that stays points at
+        what went.
         """
         goals = {goal.id: goal for goal in self.walk()}
         gone = {ids} if isinstance(ids, str) else set(ids)
@@ -117,8 +119,15 @@ class Snapshot(WireModel):
             if goal.id in gone:
                 gone.update(child.id for child in goal.children)
         outliving = [each for goal in goals.values() if goal.id in gone for each in _outliving(goal)]
+        conditions: dict[str, list[Constraint]] = defaultdict(list)
+        for each in self.relations:
+            if each.condition is not None and each.from_id in gone:
+                scope = GoalScope(type="intent", intent_id=each.to_id)
+                conditions[each.to_id].append(
+                    Constraint(id=each.id, kind="precondition", text=each.condition, scope=scope)
+                )
         update: dict[str, object] = {
-            "intents": _surviving(self.intents, gone),
+            "intents": _surviving(self.intents, gone, conditions),
             "constraints": _detached(_merged(self.constraints, outliving), gone),
             "relations": [each for each in self.relations if gone.isdisjoint((each.from_id, each.to_id))],
         }
@@ -221,13 +230,13 @@ def _lineage(goals: list[Goal], goal_id: str) -> list[Goal]:
     return []
 
 
-def _surviving(goals: list[Goal], gone: Set[str]) -> list[Goal]:
+def _surviving(goals: list[Goal], gone: Set[str], conditions: Mapping[str, list[Constraint]]) -> list[Goal]:
     unresolved = {"ref": None, "resolved": False}
     return [
         goal.model_copy(
             update={
-                "children": _surviving(goal.children, gone),
-                "constraints": _detached(goal.constraints, gone),
+                "children": _surviving(goal.children, gone, conditions),
+                "constraints": [*_detached(goal.constraints, gone), *conditions.get(goal.id, ())],
                 "references": [
                     each.model_copy(update=unresolved) if each.kind == "intent" and each.ref in gone else each
                     for each in goal.references

@@ -268,6 +268,16 @@ def test_a_thousand_stay_in_force_without_swelling_the_task():
     assert [result.verdict("cancel", {"id": each}).kind for each in ("A7", "A8")] == ["unasked", "forbidden"]
 
 
+def test_a_condition_outlives_the_goal_that_it_hung_on():
+    link = {"kind": "conditional", "from": "new1", "to": "new2", "condition": "it is in stock", "quote": "if it is in"}
+    candidate = {"kind": "request", "goals": [goal("Check", id="new1"), goal("order", id="new2")], "relations": [link]}
+    first = turn("Check; if it is in, order", candidate)
+    link_id = first.effective.relations[0].id
+    checked = turn("ok", STATEMENT, first, done=first.turn.intent_ids[:1])
+    assert (checked.agenda[0].waits_for, texts(checked)) == ([link_id], ["it is in stock"])
+    assert [each.goal for each in turn("ok", STATEMENT, checked, dismiss=[link_id]).ready()] == ["order"]
+
+
 def test_dismiss_takes_questions_and_from_python_prohibitions():
     first, rule_id = ruled()
     asked = withdraw("What a day", first, rule_id)
