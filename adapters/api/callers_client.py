@@ -89,7 +89,7 @@ def _without_ambient(client: AnyClient) -> dict[str, str | openai.Omit]:
     # Azure's client reads variables of its own, so an equal key there was given on purpose.
     if not isinstance(client, _AZURE) and client.api_key:
         if client.api_key == os.environ.get("OPENAI_API_KEY"):
-            if not any(name.lower() == "authorization" for name in sent):
+            if not any(name.lower() == "authorization" for name in sent.keys() - overrides.keys()):
                 overrides["Authorization"] = openai.omit
         elif "authorization" in map(str.lower, overrides):
             overrides["Authorization"] = f"Bearer {client.api_key}"
