@@ -14,6 +14,8 @@ from ..rig.traffic import Replicas, Traffic
 TURNS, KILLS, MOST_GROWTH = 100_000, 100, 0.10
 # Days of traffic pass in minutes here, so handoffs and conversations are kept for seconds.
 TTL_SECONDS = 30
+# A handoff's record outlasts its idle time, so that its server's sweep ends it before the store does.
+LONGEST_TTL_SECONDS = 2 * TTL_SECONDS + 60
 
 
 async def measure(run: Run) -> list[Finding]:
@@ -34,7 +36,9 @@ async def measure(run: Run) -> list[Finding]:
     rate = turns / (time.perf_counter() - began)
     (early, redis_early), (late, redis_late) = memory
     # Redis gives -1 for a key that never expires.
-    lasting = [ttl for ttl in map(redis.ttl, set(redis.scan_iter(count=1000))) if ttl == -1 or ttl > 2 * TTL_SECONDS]
+    lasting = [
+        ttl for ttl in map(redis.ttl, set(redis.scan_iter(count=1000))) if ttl == -1 or ttl > LONGEST_TTL_SECONDS
+    ]
     figure = f"{_growth(early, late)}; within {MOST_GROWTH:.0%}"
     return [
         Finding(f"wrong answers in {turns:,} turns", traffic.summary(), not traffic.wrong),
