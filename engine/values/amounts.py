@@ -35,6 +35,7 @@ _RIGHT = pattern(
     rf"((?=x\d)|[^\W\d_]*+[²³]?|:00(?:[ap]m)?)(?:-{_NUMBER}[^\W\d_]*+|(?:[x*]{_NUMBER}){{1,2}}[^\W\d_]*+)?(?:[-/][^\W\d_]++)*+[+/]?"
 )
 _SHORT_YEAR = pattern(r"(?<!\w)'\d\d(?![\w'])")
+_WHICH_DOLLAR = pattern(r"(?:us|hk|nt|[acr])\$$")
 _DEGREES = pattern(" ?°[cf]?")
 _UPPER_CASE_UNITS = pattern("[KMGT]?(?:B|W|WH|V|HZ|G|M|L)|K|X|[AP]M|TH|ST|ND|RD|PCS|LBS?|OZ|CM|MM|ML|FT|MINS?")
 
@@ -322,15 +323,12 @@ class _Reader:
         if self._below_zero(amount.end):
             return (-1,), at
         if (currency := currency_before(self._line, at)) is not None:
-            at = currency - len(re.findall("(?:us|hk|nt|[acr])?$", text[max(currency - 2, 0) : currency])[0]) * (
-                text[currency] == "$"
-            )
-        if text.endswith(("-", "–"), 0, at):
+            dollar = _WHICH_DOLLAR.search(text, max(currency - 2, 0), currency + 1)
+            at = dollar.start() if dollar else currency
+        if text.endswith(("-", "–"), 0, at) and not language["minus"].before(text, at - 1):
             return self._dash_signs(at - 1, amount, previous), at - 1
         word = language["minus"].before(text, at - text.endswith("-", 0, at))
-        start = (
-            word.start if word else at - 1 - text.endswith(" ", 0, at) if text.endswith(("−", "− "), 0, at) else None
-        )
+        start = word.start if word else None
         if start is None or language["not_minus"].before(text, at):
             return (1,), at
         # "10 minus 5" takes 5 away.

@@ -138,7 +138,8 @@ class Cuts:
         """`text[start:end]`, line by line."""
         if text not in self._lines:
             self.budget.spend(len(text) / 1024)
-            self._lines[text] = [found.span() for found in _LINE.finditer(text)]
+            is_one_line = len(text) <= 256 and text.isprintable()
+            self._lines[text] = [(0, len(text))] if is_one_line else [found.span() for found in _LINE.finditer(text)]
         lines, excerpts = self._lines[text], list[Excerpt]()
         for index in range(bisect_right(lines, start, key=lambda line: line[1]), len(lines)):
             first, last = lines[index]

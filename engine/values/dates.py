@@ -68,8 +68,7 @@ def judge(value: str, form: str, excerpts: Sequence[Excerpt], now: datetime | No
     """How a value of that shape stands to the quoted words."""
     time = _parsed(value, form)
     if time is None:
-        # No calendar has it. The schema will say so, which tells the user more than we could.
-        return "agrees"
+        return "differs"
     said = _said(excerpts)
     verdicts: set[Verdict] = {
         _judge(each, form, said, excerpts, now) for each in _on_users_clock(time, form, said, now)

@@ -62,7 +62,8 @@ _KOREAN = pattern(
 class HanReader:
     def __init__(self, line: Line) -> None:
         self._line = line
-        self.text = _KOREAN.sub(lambda run: run[0].translate(_HANGUL), line.plain)
+        is_korean = any(unit in line.plain for unit in "십백천만억조")
+        self.text = _KOREAN.sub(lambda run: run[0].translate(_HANGUL), line.plain) if is_korean else line.plain
         """The line, with Korean numerals written as the Chinese ones that they stand for."""
         self._is_chinese = not line.is_japanese and self.text == line.plain
 

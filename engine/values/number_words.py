@@ -247,11 +247,7 @@ def _decimals(line: Line, whole: Term) -> Term:
             digits, at = found[1], found.end()
         elif (word := line.word(at))[0] in ("oh", "o"):
             digits, at = "0", word[1]
-        elif (
-            (term := below_scale(line, at))
-            and not term.is_ordinal
-            and (not decimals or word[0] not in line.language["article"] or line.language.code != "en")
-        ):
+        elif (term := below_scale(line, at)) and not term.is_ordinal:
             digits, at = str(term.value), term.end
         else:
             break

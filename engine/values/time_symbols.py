@@ -164,15 +164,9 @@ def _number(line: Line, han: HanReader, at: int, earlier: list[Symbol]) -> list[
         )
         if value is None or (is_a_little and earlier and earlier[-1].kind == "."):
             return [Symbol(".", at, found.end())]
-        return [
-            _numbered(
-                line,
-                at,
-                found.end(),
-                "0" * (found[0][0] == "零" != found[0][1:2] and len(found[0]) == 2) + str(value),
-                is_ordinal=False,
-            )
-        ]
+        # The 零 of 两点零五 pads the minutes, as a zero would.
+        digits = f"{int(value):02}" if found[0][0] == "零" else str(value)
+        return [_numbered(line, at, found.end(), digits, is_ordinal=False)]
     word, end = line.word(at)
     is_padded = word == "oh"
     if not word or text[at] == "-" or (term := below_scale(line, end if is_padded else at)) is None or term.value > 99:

@@ -42,7 +42,7 @@ ANY_LANGUAGE: dict[str, str] = {
     "scale 1e12": "трильйон, трильйони, трильйонів, biliony, bilionów, biljon, biljoner, هزارمیلیارد, تریلیون, "
     "tn, trn, billionen, billón, billones, bilião, biliões, trilhão, trilhões, biljoen, трлн, триллион, "
     "триллиона, триллионов, trilyon, triliun, ترليون, تريليون, טריליון",
-    "minus": "minus, moins, menos, meno, минус, мінус, eksi, ناقص, سالب, منفی, מינוס, माइनस, ลบ, マイナス, 氷点下, "
+    "minus": "−, minus, moins, menos, meno, минус, мінус, eksi, ناقص, سالب, منفی, מינוס, माइनस, ลบ, マイナス, 氷点下, "
     "마이너스, 영하, μείον, mínusz",
     "not_minus": "plus or minus, plus minus, plus/minus, au moins, du moins, plus ou moins, al menos, lo menos, "
     "más o menos, pelo menos, ao menos, mais ou menos, più o meno",
