@@ -41,7 +41,11 @@ class Tools:
         (block,) = reply.content
         body = json.loads(block.text)
         assert reply.is_error == ("error" in body)
-        assert reply.structured_content == (None if reply.is_error else body)
+        # A JavaScript client would round a longer integer, so the structured form has its digits instead.
+        structured = json.loads(
+            block.text, parse_int=lambda digits: digits if abs(int(digits)) >= 2**53 else int(digits)
+        )
+        assert reply.structured_content == (None if reply.is_error else structured)
         return body
 
     async def prepare(self, input=MESSAGE, **arguments):

@@ -133,7 +133,7 @@ def test_unusual_but_sound_input_comes_through_unchanged(server):
     text, context = "a\u2028b\x00\r\n😀\x85", {"n": 10**60 + 1, "none": None}
     line = prepare_line(json.dumps({"input": text, "context": context}, ensure_ascii=False).encode())
     server.write(b"\r\n\xef\xbb\xbf" + line.replace(b"}\n", b"}\r\n"))
-    shown = server.read()["result"]["structuredContent"]["input"]
+    shown = json.loads(server.read()["result"]["content"][0]["text"])["input"]
     assert (shown["message"], shown["context"]) == (text, context)
 
 
