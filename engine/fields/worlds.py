@@ -7,9 +7,9 @@ constrains it is broken there.
 
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
+from ..caching import cached_property
 from ..schema.business import BusinessSchema
 from ..schema.formula import ABSENT, Formula, World, any_of, fields_of, given, has, implies, negation, size_of
 from ..schema.rules import Rule

@@ -6,8 +6,8 @@ each step, and its changes are committed together with the step, so two turns ca
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
+from ..caching import cached_property
 from ..contract.errors import IntentError
 from ..contract.ids import NewId
 from ..contract.model import Usage

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
+from ..caching import cached_property
 from ..contract.candidate import Candidate, GoalEntry
 from ..contract.drafts import OpenQuestion
 from ..contract.errors import ErrorDetails, IntentError, Violations

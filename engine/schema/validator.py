@@ -6,11 +6,12 @@ It is imported on first use, so that an instance with no schema starts without i
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import JsonValue
 
+from ..caching import cached_property
 from ..contract.plain import json_size
 from ..contract.pointers import pointer
 from .keywords import (

@@ -2,6 +2,9 @@
 
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from helpers import request_for
 
 from intent_runtime import Intent
 from intent_runtime.engine.lifecycle.threads import rough_size, run_by_size
@@ -40,3 +43,18 @@ def test_ordinary_work_does_not_wait_behind_huge_work():
         return await asyncio.gather(*huge)
 
     assert asyncio.run(main()) == [True] * 4
+
+
+def test_a_slow_recognition_holds_up_no_other():
+    def slow_id(prefix):
+        began.set()
+        assert released.wait(20)
+        return f"{prefix}-1"
+
+    began, released = threading.Event(), threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(Intent(new_id=slow_id).prepare("Ship").accept, request_for("Ship"))
+        began.wait(20)
+        Intent().prepare("Pay").accept(request_for("Pay"))
+        released.set()
+        assert slow.result().ready()
