@@ -8,9 +8,9 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..caching import cached_property
 from ..quotes.budget import Budget
 from ..quotes.edges import pattern
 from .amounts import read_amounts

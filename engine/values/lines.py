@@ -10,11 +10,11 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import regex
 
+from ..caching import cached_property
 from ..quotes.edges import INVISIBLE, pattern
 from ..quotes.folding import lowered, narrowed
 from .languages import Language, language_for

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import accumulate
 
+from ..caching import cached_property
 from ..quotes.edges import is_spaced, neighbours, pattern
 from ..quotes.folding import Offsets, differ_in_case, fold
 from .cut import Cuts, Excerpt

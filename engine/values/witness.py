@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
-from functools import cached_property
 
 import jiter
 
+from ..caching import cached_property
 from ..contract.plain import strings_and_numbers
 from ..contract.pointers import Place
 from ..quotes.edges import neighbours, pattern

@@ -9,9 +9,10 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
+from ...caching import cached_property
 from ...quotes.edges import is_spaced
 from ...quotes.folding import plain_form
 from . import cldr
