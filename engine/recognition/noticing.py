@@ -51,16 +51,16 @@ def _accounts(material: Material, candidate: Candidate) -> list[tuple[Forbidding
     # A clause that is said twice is one rule, so accounts are kept by what a clause says.
     says = [_saying(message, each) for each in clauses]
     found: dict[str, str] = {}
+    unused: dict[str, Iterator[list[int]]] = {}
     for path, quote in _accounting_quotes(candidate) if clauses else ():
-        spans = material.places(quote)
-        material.budget.spend(len(spans))
-        touched = [[bisect_left(starts, cue[0]) for cue in cues.touching(*span)] for span in spans]
-        whole = [
-            each for span, each in zip(spans, touched, strict=True) if each and _ends(message, clauses[each[-1]], span)
-        ]
+        if quote not in unused:
+            spans = material.places(quote)
+            touched = [[bisect_left(starts, cue[0]) for cue in cues.touching(*span)] for span in spans]
+            pairs = zip(spans, touched, strict=True)
+            whole = [at for span, each in pairs if each and _ends(message, clauses[each[-1]], span) for at in each]
+            unused[quote] = iter([whole] if whole else touched)
         # "Don't" alone stands in every clause of a message. One quote is one place: the first that still needs it.
-        needy = next((each for each in touched if any(says[at] not in found for at in each)), list[int]())
-        for at in (at for each in whole or [needy] for at in each):
+        for at in next((each for each in unused[quote] if any(says[at] not in found for at in each)), list[int]()):
             found.setdefault(says[at], path)
     return [(clause, found.get(saying)) for clause, saying in zip(clauses, says, strict=True)]
 

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 
+from ..caching import cached_property
 from ..contract.candidate import ConstraintEntry, Proposal, ValueEntry
 from ..contract.constraints import Forbids
 from ..contract.plain import json_text, strings_and_numbers

@@ -7,10 +7,11 @@ mean. Every position indexes the text as it was given. Only the standard library
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
+from ..caching import cached_property
 from .chinese import CHINESE
 from .cues import Cues, Patterns
 from .english import ENGLISH
@@ -310,7 +311,7 @@ def negates(text: str) -> bool:
 
 
 def says_empty(text: str) -> bool:
-    return bool(Message(text).cues("emptiness").all)
+    return bool(Message(text).cues("emptiness", "not_emptiness").all)
 
 
 def says_another(text: str) -> bool:

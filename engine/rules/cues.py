@@ -95,4 +95,5 @@ class Cues:
     assent: Patterns
     not_assent: Patterns
     emptiness: Patterns
+    not_emptiness: Patterns
     another: Patterns

@@ -345,5 +345,6 @@ ENGLISH = Cues(
         r"unset",
         r"zero|drop|wipe|skip|omit|neither|\w{2,7}n't|dont",
     ),
+    not_emptiness=(r"no(?:\.|:| #)? ?\d\w{0,40}|no\. ?[a-z]{1,3}\d\w{0,40}",),
     another=(r"other|another|second|third|also|too|as well|additional|extra|different|separate|one more",),
 )

@@ -237,3 +237,4 @@ def test_assent_is_not_negated_or_asked():
     assert not assents("that is not right", 12, 17)
     assert [negates(each) for each in ("wrong", "不是", "没错", "no problem")] == [True, True, False, False]
     assert [says_empty(each) for each in ("no note", "没有备注", "a note")] == [True, True, False]
+    assert not any(map(says_empty, ["打开空调", "南方航空", "无锡", "清华", "order no. 5521", "no 5521"]))

@@ -58,6 +58,12 @@ def test_an_invented_goal_is_mended_before_the_clauses_are_counted():
     assert violations_of("Tidy up, but no renames", request_for("Tidy up")) == {("PROHIBITION_UNREAD", "/constraints")}
 
 
+def test_one_rule_said_of_each_of_many_goals():
+    goals = [goal(f"find A{n}", constraints=[rule("don't cancel it")]) for n in range(170)]
+    message = ". ".join(f"find A{n}, don't cancel it" for n in range(170))
+    assert len(texts(turn(message, {"kind": "request", "goals": goals}))) == 170
+
+
 def test_a_quote_accounts_for_one_clause_and_its_repeats():
     candidate = {"kind": "request", "constraints": [rule("Don't call")]}
     assert texts(turn("Don't call. I repeat: don't call!", candidate)) == ["Don't call"]
