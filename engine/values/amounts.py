@@ -18,6 +18,7 @@ from .languages import numbers_in
 from .lines import LETTER, Amount, Line
 from .number_words import and_part, below_scale, continued, read_words, share_of
 from .units import Unit, units_in
+from .word_edges import HAN
 
 _START = regex.compile(
     rf"(?P<digits>\d|(?<![\w.])\.\d)|(?P<han>{FIRST_CHARACTER})|(?P<sign>[¼-¾⅐-⅞①-⒛Ⅰ-Ⅻⅰ-ⅻ❶-❿])"
@@ -133,12 +134,16 @@ class _Reader:
         """M, B and their like are scales beside a currency. Elsewhere they are also metres, seats and watts."""
         line = self._line
         letter, end = line.word(head.end)
-        if letter not in _LETTER_SCALES or self._text.startswith(("²", "³", "2", "3", "/s", "'", "-"), end):
+        if letter not in _LETTER_SCALES or re.match("[²³23']|/s|-[a-z]", self._text[end : end + 2]):
             return []
         scaled = Amount(head.start, end, value * _LETTER_SCALES[letter])
         is_joined, is_upper = end - len(letter) == head.end, line.cased[end - 1].isupper()
         is_money = currency_before(line, head.start) is not None or currency_after(line, end) is not None
         if (is_money and (is_joined or is_upper or letter in ("m", "mm"))) or (letter == "mm" and is_upper):
+            return [scaled]
+        # Chinese types w for 万, unless it speaks of power.
+        around = self._text[max(head.start - 8, 0) : end + 8]
+        if letter == "w" and HAN.search(around) and not re.search("[瓦灯燈泡率充电電]", around):
             return [scaled]
         return [scaled, head] if letter in ("m", "b", "w") and (is_joined or is_upper) else []
 
@@ -295,9 +300,7 @@ class _Reader:
             return [amount, amount._replace(value=value / int(share.sense), kind="share")]
         scale = self._scale_of(upper)
         if scale and value * scale < upper.value:
-            # "From 5 to 2 million" and "3 and 5 thousand" may also start at the bare number.
-            is_certain = text[link.start : link.end] in "-–—~〜到至"
-            return [amount._replace(value=value * scale), *([] if is_certain else [amount])]
+            return [amount._replace(value=value * scale)]
         units = units_of(line, upper)[0] if text[upper.end : upper.end + 2].strip()[:1].isalpha() else ()
         return [amount._replace(unit=unit) for unit in units]
 

@@ -159,8 +159,18 @@ def _judge(time: datetime, form: str, said: _Said, excerpts: Sequence[Excerpt], 
     if form == "time":
         is_relative = all(any(mark.is_relative and mark.slot == "clock" for mark in each.marks) for each in timed)
         return "lacks reference time" if is_relative and now is None else "agrees"
-    verdicts: set[Verdict] = {_judge_date(each, time, today, said) for each in dated or [_Moment()]}
+    fits_month = _fits_month(time, said)
+    verdicts: set[Verdict] = {
+        _judge_date(each, time, today, said, fits_month=fits_month) for each in dated or [_Moment()]
+    }
     return _best(verdicts)
+
+
+def _fits_month(time: datetime, said: _Said) -> bool:
+    """The 5 of "March 3 to 5" is in a month that the quote names, or early in the month after."""
+    months = [mark for each in said.moments for mark in each.marks if mark.slot == "month" and not mark.is_relative]
+    earlier = _ANY_DAY.replace(month=(time.month - 2) % 12 + 1)
+    return not months or any(mark.test(time, time) or (time.day < 15 and mark.test(earlier, time)) for mark in months)
 
 
 def _holds(moment: _Moment, time: datetime, today: datetime | None, wants: Callable[[Slot], bool]) -> bool:
@@ -173,7 +183,7 @@ def _holds(moment: _Moment, time: datetime, today: datetime | None, wants: Calla
         return False
 
 
-def _judge_date(moment: _Moment, time: datetime, today: datetime | None, said: _Said) -> Verdict:
+def _judge_date(moment: _Moment, time: datetime, today: datetime | None, said: _Said, *, fits_month: bool) -> Verdict:
     slots = moment.slots & _DATE_SLOTS
     # One o'clock tonight, and midnight on Friday, are on the next day's date.
     is_late = (
@@ -183,12 +193,8 @@ def _judge_date(moment: _Moment, time: datetime, today: datetime | None, said: _
     days = [time, time - timedelta(days=1)] if is_late and "clock" in moment.slots else [time]
     if not any(_holds(moment, day, today, _DATE_SLOTS.__contains__) for day in days):
         return "differs"
-    # The 5 of "March 3 to 5" is in March, or at most in the month after.
-    months = [mark for each in said.moments for mark in each.marks if mark.slot == "month" and not mark.is_relative]
-    if slots == {"day"} and months and not any(mark.is_relative for mark in moment.marks):
-        earlier = _ANY_DAY.replace(month=(time.month - 2) % 12 + 1)
-        if not any(mark.test(time, time) or (time.day < 15 and mark.test(earlier, time)) for mark in months):
-            return "differs"
+    if slots == {"day"} and not fits_month and not any(mark.is_relative for mark in moment.marks):
+        return "differs"
     if today is None:
         is_relative = any(mark.is_relative for mark in moment.marks) or not slots & {"day", "month", "year"}
         return "lacks reference time" if is_relative else "agrees" if "year" in slots else "lacks year"

@@ -30,7 +30,7 @@ _LINK = (
     rf"|(?<!\d)点{_DECIMAL}++(?![十百千]))"
 )
 _RUN = pattern(f"(?:{_DIGIT}|{_LINK}){_LINK}{{0,{_MAX_RUN}}}+")
-_AFTER_DIGITS = pattern(rf" ?(?=[十百千万亿兆]|[多余来]?个?[万亿])(?!百分){_LINK}++")
+_AFTER_DIGITS = pattern(rf"[+*]{{0,2}} ?(?=[十百千万亿兆]|[多余来]?个?[万亿])(?!百分){_LINK}++")
 _IDIOM = pattern(
     r"一[下起样定直共般些切旦会边番緒応旦]|万一|(?<!点)十分(?![钟之间后前の])|一点[儿点]|[千万](?![十百千万亿兆元块円人个個分零一二三四五六七八九])"
     r"|千万(?![元块円人个個])|[百亿](?![十百千万亿元块円人个個分一二三四五六七八九])|六本木|八百屋|五十嵐|四日市"
@@ -104,7 +104,7 @@ class HanReader:
             return self._compound(head)
         whole, rest = divmod(head.value * 10**12, 10**12)
         digits = f"{whole}.{int(rest):012}" if rest else str(whole)
-        return self._continued(head.start, found.end(), digits + found[0].lstrip())
+        return self._continued(head.start, found.end(), digits + found[0].lstrip("+* "))
 
     def _is_lone_unit(self, start: int, end: int) -> bool:
         """Japanese and Korean say 千 for a thousand, where Chinese says 一千."""
@@ -142,6 +142,9 @@ class HanReader:
 
     def _continued(self, start: int, end: int, run: str) -> list[Amount]:
         text = self.text
+        if self._is_chinese and re.search("[十百千万][二三四五六七八九]一$", run) and MEASURE.match(text, end):
+            # 两千五一个月 is 2,500 a month.
+            end, run = end - 1, run[:-1]
         whole = Amount(start, end, self.value(run), "loose" if run == "一" else "number")
         # 两三百 is 200 or 300, and 三四个 is never 34.
         may_be_range = not UNITS.keys().isdisjoint(run) or (len(run) == 2 and ("两" in run or MEASURE.match(text, end)))
@@ -195,7 +198,11 @@ class HanReader:
             found[1] or (value < 10 and not text.startswith(("角形", "毛衣", "毛巾"), end))
         ):
             tenths, cents = (Fraction((each or "0").translate(_DIGITS)) for each in found.groups())
-            return [Amount(start, found.end(), (value + tenths / 10 if found[1] else value / 10) + cents / 100)]
+            end = found.end()
+            if found.end(2) == end and MEASURE.match(text, end) and not text.startswith(("左右", "以", "多"), end):
+                # The 一 of 八毛一个 counts eggs, not cents.
+                cents, end = Fraction(0), end - 1
+            return [Amount(start, end, (value + tenths / 10 if found[1] else value / 10) + cents / 100)]
         if (found := _SHORT_CHANGE.match(text, end)) is None:
             return []
         digits, end = found[1], found.end()

@@ -16,6 +16,8 @@ from .lines import Amount, Line
 _HALF = Fraction(1, 2)
 _NO_CEILING = Fraction(10**15)
 _FRACTION = pattern(r" ?([¼-¾⅐-⅞])| ([1-9])/([2-9]|16)(?![\d/])")
+# "10+ million", "**2.5** million" and "5-odd lakh" are scaled all the same.
+_BEFORE_SCALE = pattern(r"[\u00a0\u202f]|[*_]{0,2} [*_]{1,2}|[+*_`]{1,2}(?= )|[ -](?:plus|odd)(?= )")
 _DIGITS = pattern(r" (\d{1,30})(?![\d/:]|[.,]\d)")
 
 
@@ -259,7 +261,8 @@ def _decimals(line: Line, whole: Term) -> Term:
 
 def _scale(line: Line, at: int) -> tuple[tuple[Fraction, ...], Term] | None:
     """The sizes that the scale word at `at` may have, and the first of them as a term."""
-    at += line.plain.startswith(("\u00a0", "\u202f"), at)
+    if gap := _BEFORE_SCALE.match(line.plain, at):
+        at = gap.end()
     if found := line.language["scale"].after(line.plain, at):
         sizes = numbers_in(found.sense)
         return sizes, Term(sizes[0], found.end)

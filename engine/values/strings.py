@@ -18,7 +18,7 @@ _UNSPACED_OR_PAUSE = pattern(r"[\u3000-\u9fff\uac00-\ud7af,;]")
 _RAISED = pattern("[²³¹⁰-₉]")
 _RANGE_DASH = pattern(r"(?<=[\d\u3400-\u9fff]) - (?=\d)")
 # A file's name or an address in Chinese, and O'Brien, around a cut that | marks.
-_INSIDE_NAME = pattern(r"[\u3040-\u9fff](?:\|[._@][A-Za-z]|[._@]\|[A-Za-z])|^O'\|[A-Z]|@\||[A-Za-z\d]\|_\w")
+_INSIDE_NAME = pattern(r"[\u3040-\u9fff](?:\|[._@][A-Za-z]|[._@]\|[A-Za-z])|^O'\|[A-Z]|@\||\w\|_\w|\w_\|\w")
 _LAYOUT = pattern(r"(?<!\s)[^\S\n\r]*+[\n\r]\s*+")
 
 

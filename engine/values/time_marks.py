@@ -8,6 +8,7 @@ handful of patterns then read the symbols. The languages' tables give these, som
     H o'clock   u minutes   s seconds   h half   g German halb   q quarter   p past   t to   & and   c less   @ at
     I in   A ago   w within (before a length of time)   l later   a ago   v within   f after   b before   r from
     + days after   - between two times   _ filler   C another calendar   L any other word of time
+    G an era such as 令和, as the year before its first
     ? before a symbol: only if the words around it agree, as for "may" and "sat"
 
 The line itself gives n, a number below 100; o, an ordinal; J, a year; K, another number; E, a date in digits; T, a time
@@ -208,6 +209,7 @@ _PATTERNS: list[tuple[re.Pattern[str], _Read]] = [
     (re.compile(pattern), read)
     for pattern, read in list[tuple[str, _Read]](
         [
+            ("G[nK]Y", lambda s: _date(s[0].value + s[1].value, None, None)),
             ("E", lambda s: _either_date(s[0].value)),
             ("TH?", lambda s: _clock(*s[0].value, is_24h=s[0].is_padded)),
             ("(?<=[@P])e|e(?=[HP])", lambda s: _clock(*s[0].value)),

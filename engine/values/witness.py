@@ -11,7 +11,7 @@ from ..caching import cached_property
 from ..contract.plain import strings_and_numbers
 from ..contract.pointers import Place
 from ..quotes.edges import neighbours, pattern
-from ..quotes.folding import fold
+from ..quotes.folding import differ_in_case, fold
 from ..quotes.material import Material, Occurrence
 from .amounts import units_of
 from .claims import Claim, Scalar
@@ -142,7 +142,8 @@ class Witness:
                 standing = set(self._quoted.places(form))
                 for start, end in self._quoted.places(form, standing=False):
                     # The "in" of "in Ohio" is not Indiana.
-                    if len(form) > 2 or self._occurrence.passage.text[start:end] in (form, self._occurrence.words):
+                    written = self._occurrence.passage.text[start:end]
+                    if len(form) > 2 or not differ_in_case(written, form) or written == self._occurrence.words:
                         yield start, end, (start, end) in standing
 
     def _factor(self, claim: Claim) -> bool:
@@ -206,30 +207,30 @@ def _lost_digits(claim: Claim, quantity: Fraction) -> str | None:
 def _factors(excerpt: Excerpt) -> Iterator[Fraction]:
     """The factors that an excerpt spells: double, 翻倍, three times, a third, 80%. "10% more" is not a tenth."""
     text, language = excerpt.line.plain, excerpt.line.language
-    words = list(language["factor"].within(text, excerpt.start, excerpt.end))
-    yield from (
-        Fraction(word.sense) for word in words if excerpt.stands(word[1:]) and not _is_in_amount(excerpt, word.start)
-    )
+    excerpt.budget.spend((excerpt.end - excerpt.start) / 64)
+    words, amounts = list(language["factor"].within(text, excerpt.start, excerpt.end)), list(excerpt.amounts())
+    # Neither the "half" of "one and a half times" nor the 两 of 翻两番 is a factor of its own.
+    in_amounts = {at for each in amounts if each.kind != "share" for at in range(each.start + 1, each.end)}
+    in_words = {at for word in words for at in range(word.start + 1, word.end)}
+    for word in words:
+        if word.start not in in_amounts and not _describes(excerpt, word.end) and excerpt.stands(word[1:]):
+            yield Fraction(word.sense)
     is_difference = any(language["by"].within(text, max(excerpt.start - 12, 0), min(excerpt.end + 8, len(text))))
-    for amount in excerpt.amounts():
-        value = amount.value
-        # The 两 of 翻两番 is no factor of its own.
-        if not value or any(word.start < amount.start < word.end for word in words):
+    for amount in amounts:
+        if not (value := amount.value) or amount.start in in_words:
             continue
         times = language["times"].after(text, amount.end) or text.endswith("倍半", 0, amount.end)
+        is_share = amount.kind == "share" and not _describes(excerpt, amount.end)
         if language["divide"].before(text, amount.start):
             yield 1 / value
         elif times and is_difference and not text[amount.end - 1 : amount.end + 1].isascii():
             # 增加两倍 makes three times as much.
             yield value + 1
-        elif (
-            times
-            or language["multiply"].before(text, amount.start)
-            or (amount.kind == "share" and (not is_difference or value * 2 == 1))
-        ):
+        elif times or language["multiply"].before(text, amount.start) or (is_share and not is_difference):
             yield value
 
 
-def _is_in_amount(excerpt: Excerpt, at: int) -> bool:
-    """The "half" of "one and a half times" is no factor of its own."""
-    return any(amount.start < at < amount.end and amount.kind != "share" for amount in excerpt.amounts(standing=False))
+def _describes(excerpt: Excerpt, end: int) -> bool:
+    """Whether the word that ends there describes the next, as in "double-check" and "a double room"."""
+    line = excerpt.line
+    return line.plain.startswith("-", end) or line.language["described"].after(line.plain, end) is not None

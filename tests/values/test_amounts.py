@@ -64,7 +64,7 @@ DIGITS = {
     "15 percent": "15 0.15",
     "5‰": "5 0.005",
     "10-15%": "10 0.1 15 0.15",
-    "3 to 5 million": "3 3000000 5000000",
+    "3 to 5 million": "3000000 5000000",
     "10²": "",
     "2^10": "",
     "50m²": "50",
@@ -213,6 +213,8 @@ def table(text):
 
 
 SCALES = table("""
+10+ million => 10000000; **2.5** million => 2500000; 2.5 **million** => 2500000; $5M-$10M => 5000000 10000000
+预算15w => 150000; 60w灯泡 => 60 600000; 10+万 => 100000; de|zwischen 2 und 3 Millionen => 2000000 3000000
 5 lakh => 500000; 2.5 Cr => 25000000; ₹5L => 500000; 1 crore 20 lakh => 12000000; 6-8 lakh => 600000 800000
 $5MM => 5000000; 5 MM => 5000000; 5mm => 5; €3 M => 3000000; 3M€ => 3000000; 4m dollars => 4000000
 $1.2T => 1200000000000
@@ -225,6 +227,7 @@ ko|1억 2천만 원 => 120000000; ko|오만 원 => 50000; 两个亿 => 200000000
 fr|2 milliards => 2000000000
 """)
 MINOR_UNITS = table("""
+八毛一个 => 0.8 1; 三块八毛一斤 => 3.8 1; 八毛五一个 => 0.85 1; 两千五一个月 => 2500 1
 14€90 => 14.9; es|32 euros con 75 => 32.75; pt|10 reais e 50 centavos => 10.5; fr|3 euros cinquante => 3.5
 $7 and 5 cents => 7.05; 3 pounds 50 => 3.5; 5 Euro 05 => 5.05; a dollar fifty => 1.5; 20 dollars and 3 tickets => 20 3
 50 dollars 10 times => 50 10; between 10 dollars and 20 => 10 20; 八毛 => 0.8; 八毛五 => 0.85
@@ -478,6 +481,8 @@ def test_a_quantity_is_converted_to_the_fields_unit(text, unit, right, wrong):
     ("text", "right", "wrong"),
     [
         ("double it", [2], [3, 0.5]),
+        ("double-check it", [], [2]),
+        ("a double room, half board", [], [2, 0.5]),
         ("triple", [3], [2]),
         ("only half", [0.5], [2]),
         ("three times as many", [3], [2]),

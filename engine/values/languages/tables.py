@@ -11,6 +11,7 @@ Numbers:
     to                  joins the ends of a range; between, starts one
     currency, cent, unit (a name in units.UNITS, after its count if that is not 1)
     times, multiply     follows, and precedes, a factor; factor, a word that is one; by, makes a share a difference
+    described           words after which "double" or "half" is no factor
 Sentences, dictation and corrections:
     opener              words that start a sentence, so that a full stop before them is no part of a token
     digit, repeat, symbol; not_a_name, words before an "at" that is no @
@@ -132,6 +133,7 @@ _ENGLISH: dict[str, str] = {
     "factor 4": "quadruple, quadrupled, fourfold",
     "factor 10": "tenfold",
     "factor 1/2": "half, halve, halved",
+    "described": "check, checked, click, room, rooms, bed, beds, espresso, shot, sided, board, past, hour, an hour",
     "divide": "divide by, divided by, divide it by, divide that by, ÷",
     "by": "by, more, less, off, extra, add, plus, fewer, higher, lower, cheaper, discount, increase, raise",
     "opener": "i, we, you, it, the, this, that, and, but, also, please, thanks, thank, can, could, would, is, are, do, "
