@@ -112,7 +112,8 @@ def lasts(value: str, excerpts: Sequence[Excerpt]) -> bool:
 
 
 def _best(verdicts: set[Verdict]) -> Verdict:
-    return min(verdicts, key=get_args(Verdict).index, default="differs")
+    ranked: tuple[Verdict, ...] = get_args(Verdict)
+    return min(verdicts, key=ranked.index)
 
 
 def _parsed(value: str, form: str) -> datetime | None:
