@@ -33,7 +33,7 @@ def a_test_fails(table):
         for module in MODULES[table.name]
         for name, test in vars(module).items()
         if not any(part in name for part in LONG)
-        if name.startswith("test_") and not hasattr(test, "pytestmark") and not inspect.signature(test).parameters
+        if name.startswith("test_") and not inspect.signature(test).parameters
     ]
     for test in plain:
         try:

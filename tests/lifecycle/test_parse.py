@@ -190,14 +190,14 @@ async def test_a_cancellation_that_comes_after_the_acceptance_changes_nothing():
     def cancel_from_the_worker_thread(step):
         if step.event == "accept":
             loop.call_soon_threadsafe(task.cancel)
-            ended.wait(20)
+            loop.call_soon_threadsafe(asked.set)
+            asked.wait(20)
 
-    loop, ended = asyncio.get_running_loop(), threading.Event()
+    loop, asked = asyncio.get_running_loop(), threading.Event()
     intent, events = observed(ScriptedExecutor([STATEMENT]))
     intent.observe(cancel_from_the_worker_thread)
     task = asyncio.ensure_future(intent.parse("x", context={"document": "x" * 40_000}))
     await asyncio.wait([task])
-    ended.set()
     assert (task.cancelled(), events) == (True, ["prepare", "start", "accept"])
 
 
