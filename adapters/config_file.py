@@ -12,11 +12,9 @@ from typing import Any, cast
 
 from pydantic import Field, ValidationError
 
-from ..engine.contract.config import read_config
-from ..engine.contract.errors import IntentError
+from ..engine.contract.config import Mode, check_names, read_config
+from ..engine.contract.errors import IntentError, shape_error
 from ..engine.contract.model import Executor
-from ..engine.contract.serving import Mode, check_names
-from ..engine.contract.shape import shape_error
 from ..engine.contract.wire import WireModel
 from ..engine.lifecycle.conversation_store import RETENTION_SECONDS
 from ..engine.lifecycle.intent import Intent

@@ -10,11 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-import jiter
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from ..engine.contract.errors import IntentError
-from ..engine.contract.shape import shape_error
+from ..engine.contract.errors import IntentError, shape_error
+from ..engine.contract.plain import read_json
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
@@ -41,7 +40,7 @@ def strict_json(text: str) -> str:
 
 def read_jsonc(text: str) -> JsonValue:
     """Raises `ValueError`, with the line, for bad syntax or a repeated key."""
-    return jiter.from_json(strict_json(text).encode(), catch_duplicate_keys=True, allow_inf_nan=False)
+    return read_json(strict_json(text).encode())
 
 
 def bad_file(place: Path | str, cause: str) -> IntentError:

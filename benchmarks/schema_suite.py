@@ -15,10 +15,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from intent_runtime.engine.contract.budgets import CheckBudget
 from intent_runtime.engine.contract.candidate import Proposal
 from intent_runtime.engine.contract.config import Limits
 from intent_runtime.engine.contract.errors import IntentError
-from intent_runtime.engine.fields.check_budget import CheckBudget
 from intent_runtime.engine.fields.judge import Judgement
 from intent_runtime.engine.schema.business import BusinessSchema, compile_schema
 from intent_runtime.engine.schema.dialect import DRAFT_7, DRAFT_2020

@@ -13,9 +13,8 @@ from urllib.parse import SplitResult, urlsplit
 from pydantic import AfterValidator, AliasChoices, Field, PositiveInt, SecretStr, ValidationError, field_validator
 
 from ...engine.contract.config import MIB
-from ...engine.contract.errors import IntentError
+from ...engine.contract.errors import IntentError, error_at, shape_error
 from ...engine.contract.plain import has_surrogate, json_text
-from ...engine.contract.shape import error_at, shape_error
 from ...engine.contract.wire import JsonObject, WireModel
 
 ProviderName = Literal["openai", "azure", "xai", "deepseek", "qwen", "gemini", "ollama", "compatible"]

@@ -14,7 +14,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from ...engine.contract.serving import Mode
+from ...engine.contract.config import Mode
 from ...engine.contract.wire import JsonObject
 from .files import real_path
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from ...engine.contract.errors import ErrorBody
-from ...engine.contract.plain import same_json
+from ...engine.contract.plain import clipped, same_json
 from ...engine.contract.pointers import pointer
 from ...engine.contract.result import IntentResult
 from ...engine.contract.snapshot import Snapshot
@@ -112,4 +112,4 @@ def _parts(value: Any) -> dict[Any, Any] | None:
 
 def _shown(value: Any) -> str:
     text = "(nothing)" if value is _ABSENT else json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _MAX_SHOWN else text[: _MAX_SHOWN - 1] + "…"
+    return clipped(text, _MAX_SHOWN)

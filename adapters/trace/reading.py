@@ -19,10 +19,9 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from ...engine.contract.config import read_config
-from ...engine.contract.errors import IntentError
+from ...engine.contract.errors import IntentError, cause_of
 from ...engine.contract.pointers import pointer
 from ...engine.contract.request import Request
-from ...engine.contract.shape import cause_of
 from ...engine.lifecycle.tables import TABLES
 from .records import SEAL, VERSION, InstanceRecord, Record, StepRecord, begins_as_a_record
 

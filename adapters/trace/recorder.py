@@ -16,10 +16,10 @@ from typing import Any, Self
 
 from cachetools import LRUCache
 
+from ...engine.contract.errors import error_at
 from ...engine.contract.ids import random_id
 from ...engine.contract.plain import has_surrogate, without_surrogates
 from ...engine.contract.result import IntentResult
-from ...engine.contract.shape import error_at
 from ...engine.lifecycle.handoff import Handoff
 from ...engine.lifecycle.intent import Intent
 from ...engine.lifecycle.machine import Transition

@@ -23,7 +23,7 @@ import jiter
 from cachetools import LRUCache
 
 from ...engine.contract.candidate import candidate_schema
-from ...engine.contract.plain import strings_and_numbers, without_surrogates
+from ...engine.contract.plain import read_json, strings_and_numbers, without_surrogates
 from ...engine.contract.pointers import pointer, pointer_steps
 from ...engine.contract.wire import WireSchema
 from ...engine.recognition.compiled_config import CompiledConfig
@@ -163,7 +163,7 @@ class _Rewriter:
         """A model's text stays as it came unless something in it changes. JSON's escapes hide nothing."""
         inner = unwrap(text)
         try:
-            document = jiter.from_json(inner.encode(), catch_duplicate_keys=True, allow_inf_nan=False)
+            document = read_json(inner.encode())
         except ValueError:
             plain = _ESCAPES.sub(lambda found: json.loads(f'"{found[0]}"'), text)
             return text if (rewritten := self._rewrite(plain)) == plain else rewritten

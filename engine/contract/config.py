@@ -1,13 +1,14 @@
 """An instance's configuration: checked and copied once, so that no request meets a bad setting."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any, Self, TypedDict
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Annotated, Any, Literal, Self, TypedDict
 
 from pydantic import AfterValidator, BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError, field_validator
 
+from .errors import error_at, shape_error
 from .model import Executor
 from .plain import has_surrogate
-from .shape import shape_error
 from .wire import Omittable, WireModel
 
 KIB = 1024
@@ -149,3 +150,26 @@ def read_config(settings: Mapping[str, object]) -> IntentConfig:
         return IntentConfig.model_validate(dict(settings))
     except ValidationError as error:
         raise shape_error(error, "CONFIG_INVALID", "config") from None
+
+
+# The names under which instances and tools are served. Configuration files and embedding share these rules.
+
+Mode = Literal["host", "executor"]
+
+_INSTANCE_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+# MCP allows a tool's name 128 characters.
+_MAX_PREFIX = 128 - len("intent_prepare")
+_TOOL_PREFIX = re.compile(rf"[A-Za-z0-9_.-]{{0,{_MAX_PREFIX}}}")
+
+
+def check_names(instances: Iterable[object], tool_prefix: object) -> None:
+    names = list(instances)
+    if not names:
+        raise error_at("CONFIG_INVALID", "config", "/instances", "is empty; give at least one instance")
+    for name in names:
+        if not (isinstance(name, str) and _INSTANCE_NAME.fullmatch(name)):
+            cause = f"has the name {name!r}; use 1 to 64 ASCII letters, digits or _.-"
+            raise error_at("CONFIG_INVALID", "config", "/instances", cause)
+    if not (isinstance(tool_prefix, str) and _TOOL_PREFIX.fullmatch(tool_prefix)):
+        cause = f"should be at most {_MAX_PREFIX} ASCII letters, digits or _.-"
+        raise error_at("CONFIG_INVALID", "config", "/toolPrefix", cause)

@@ -8,8 +8,9 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
-from typing import cast
+from typing import Any, cast
 
+import jiter
 from pydantic import JsonValue
 from pydantic_core import to_json
 
@@ -139,3 +140,13 @@ def same_json(left: JsonValue, right: JsonValue) -> bool:
     if isinstance(left, list) and isinstance(right, list):
         return len(left) == len(right) and all(map(same_json, left, right))
     return left == right and isinstance(left, bool) == isinstance(right, bool)
+
+
+def clipped(text: str, longest: int = 80) -> str:
+    """`text` in at most that many characters, for showing."""
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def read_json(data: bytes) -> Any:
+    """Decode JSON that can be read only one way. A repeated key, NaN or a lone surrogate raises `ValueError`."""
+    return jiter.from_json(data, catch_duplicate_keys=True, allow_inf_nan=False)

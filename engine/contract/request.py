@@ -7,12 +7,11 @@ from typing import Any, Literal, TypedDict, cast
 from pydantic import ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from .config import Limits, OutputOptions
-from .errors import over_limit
+from .errors import error_at, over_limit, shape_error
 from .integrity import faults_in
 from .plain import NotPlainError, has_surrogate, json_size, plain_copy
 from .result import Unread
 from .retirement import Retirement, check_ids, retire
-from .shape import error_at, shape_error
 from .snapshot import Snapshot
 from .wire import Extra, Items, JsonObject, Omittable, WireModel
 

@@ -7,9 +7,8 @@ from typing import Literal, Self
 from ..rules.matching import contradicts
 from .constraints import Constraint, Forbids, GlobalScope, GoalScope, Origin, goals_read_by, wording_of
 from .drafts import Draft, OpenQuestion
-from .errors import IntentError
+from .errors import IntentError, error_at
 from .plain import json_size
-from .shape import error_at
 from .sources import SourceRef
 from .wire import Extra, Items, JsonObject, Omittable, WireModel
 

@@ -6,13 +6,12 @@ The model goes on from its own state, never from the labels, so an early mistake
 from collections.abc import AsyncGenerator, Mapping
 from typing import Any
 
-from ..contract.errors import ErrorBody, IntentError, Violation
+from ..contract.errors import ErrorBody, IntentError, Violation, error_at
 from ..contract.ids import NewId, random_id
 from ..contract.model import Executor, ModelReply, ModelTask
 from ..contract.plain import json_size, without_surrogates
 from ..contract.pointers import pointer
 from ..contract.request import Request
-from ..contract.shape import error_at
 from ..contract.wire import JsonObject, Omittable, WireModel
 from ..lifecycle.carry import facts_after
 from ..lifecycle.conversation import Conversation

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from pydantic import JsonValue
 
+from ..contract.plain import clipped
 from ..contract.pointers import Place, pointer_steps
 from ..contract.wire import JsonObject
 from ..schema.business import BusinessSchema
@@ -18,7 +19,7 @@ from ..values.units import SYMBOLS
 from .judge import Objection
 from .labels import Label, choice_in, label_of
 from .parts import leaves, members, parts_at
-from .wording import plain, shortened
+from .wording import plain
 
 _MOST_LISTED = 8
 _MOST_ASKED = 3
@@ -192,7 +193,7 @@ class Asking:
 
     def _confirm_part(self, place: Place, value: JsonValue) -> str:
         [part] = parts_at([value], place[1:])
-        shown, subject = shortened(self._spoken(part), _LONGEST_OFFER), self._subject(place)
+        shown, subject = clipped(self._spoken(part), _LONGEST_OFFER), self._subject(place)
         if isinstance(place[-1], int):
             return self._say("confirm item", label=self._label(place, value), value=shown)
         if isinstance(part, bool):
@@ -237,7 +238,7 @@ class Asking:
         names = (
             leaf for item in items for at, leaf in leaves(item) if isinstance(leaf, str) and at != place[depth + 1 :]
         )
-        return shortened(next(names, "")) or self._say("item", number=str(int(place[depth]) + 1))
+        return clipped(next(names, "")) or self._say("item", number=str(int(place[depth]) + 1))
 
     def _subject(self, place: Place) -> _Subject:
         field, *steps = place
@@ -283,7 +284,7 @@ class Asking:
         return {"foot": "feet", "feet": "feet", "inch": "inches"}.get(name) or name.removesuffix("s") + "s"
 
     def _shown(self, value: JsonValue) -> str:
-        return shortened(self._spoken(value))
+        return clipped(self._spoken(value))
 
     def _spoken(self, value: JsonValue) -> str:
         """A value for a reader who knows no JSON: its parts in their order, without their keys."""

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
+from ..contract.budgets import CheckBudget
 from ..contract.candidate import Proposal
 from ..contract.drafts import Draft
 from ..contract.plain import same_json
 from ..contract.result import FieldResult, Issue
 from ..contract.wire import JsonObject
 from ..schema.business import BusinessSchema
-from .check_budget import CheckBudget
 from .judge import Judgement
 from .reports import Holder, Reports
 

@@ -7,13 +7,13 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from ..contract.budgets import CheckBudget
 from ..contract.candidate import Proposal
 from ..contract.plain import same_json
 from ..schema.business import BusinessSchema
 from ..schema.formula import ABSENT, fields_of, given, implies
 from ..schema.keywords import Steps
 from ..schema.validator import Breach, UncheckableError, Validator
-from .check_budget import CheckBudget
 from .settle import Claim, Rank, Settlement
 from .worlds import Doubt, Threat
 

@@ -7,9 +7,9 @@ absent, and gives a value only to a field that some formula is waiting for.
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
+from ..contract.budgets import CheckBudget
 from ..schema.business import Link
 from ..schema.formula import Count, Failed, Formula, Open, World, fields_of, given, size_of
-from .check_budget import CheckBudget
 
 _State = tuple[list[Open], dict[str, Failed]]
 """What is still to be met, and the classes chosen so far."""

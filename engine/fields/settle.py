@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from enum import IntEnum
 
+from ..contract.budgets import CheckBudget
 from ..schema.business import BusinessSchema
 from ..schema.formula import Failed
-from .check_budget import CheckBudget
 from .worlds import Doubt, Worlds
 
 

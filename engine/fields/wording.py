@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from ..contract.plain import json_text
+from ..contract.plain import clipped, json_text
 from ..contract.pointers import Place
 from ..schema.business import BusinessSchema
 from ..schema.secrets import MASK
@@ -97,10 +97,6 @@ def plain(value: JsonValue) -> str:
     return value if isinstance(value, str) else json_text(value)
 
 
-def shortened(text: str, longest: int = 80) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"
-
-
 def _named(place: Place) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).removeprefix(".")
 
@@ -138,15 +134,15 @@ class Wording:
         return self.say("beside", clause=clause, fields=self._listed(list(ground.beside))) if ground.beside else clause
 
     def _shown(self, field: str, value: JsonValue) -> str:
-        return MASK if field in self.schema.secret else shortened(json_text(value))
+        return MASK if field in self.schema.secret else clipped(json_text(value))
 
     def _operand(self, breach: Breach) -> str:
         if breach.keyword == "validator":
             return breach.operand
         if breach.keyword in ("type", "additionalProperties"):
             return self._listed(breach.operand)
-        return shortened(json_text(breach.operand) if breach.keyword == "const" else plain(breach.operand))
+        return clipped(json_text(breach.operand) if breach.keyword == "const" else plain(breach.operand))
 
     def _listed(self, texts: list[str]) -> str:
-        shown = [*map(shortened, texts[:_MOST_CHOICES]), *(["…"] if len(texts) > _MOST_CHOICES else [])]
+        shown = [*map(clipped, texts[:_MOST_CHOICES]), *(["…"] if len(texts) > _MOST_CHOICES else [])]
         return self.say("comma").join(shown)

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..caching import cached_property
+from ..contract.budgets import CheckBudget
 from ..schema.business import BusinessSchema
 from ..schema.formula import ABSENT, Formula, World, any_of, fields_of, given, has, implies, negation, size_of
 from ..schema.rules import Rule
-from .check_budget import CheckBudget
 from .search import Conflicts, Search, TooManyWorldsError
 
 

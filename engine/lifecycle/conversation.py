@@ -12,12 +12,11 @@ from typing import Any, Self, TypeVar, Unpack, cast
 
 import anyio
 
-from ..contract.errors import IntentError
+from ..contract.errors import IntentError, error_at
 from ..contract.plain import has_surrogate
 from ..contract.request import Request, TurnOptions, wire_arguments
 from ..contract.result import AgendaEntry, IntentResult, NextQuestion, Unread, next_question
 from ..contract.retirement import check_ids
-from ..contract.shape import error_at
 from ..contract.snapshot import Goal, Snapshot
 from ..contract.store import LOCAL_USER, Store
 from ..contract.wire import JsonObject
@@ -178,8 +177,8 @@ class Conversation:
 
     def prepare(self, input: str, **options: Unpack[MessageOptions]) -> Handoff:
         """Start the next turn for a model of your own. Accepting the handoff moves the conversation on."""
-        if self.pending:
-            raise errors.conflict("Earlier messages are pending. Wait for them, or call retry() or skip().")
+        if self.stored.load().in_state("waiting"):
+            raise errors.conflict("Earlier messages wait to run again. Call retry() or skip() first.")
         arguments = wire_arguments(input, options)
         try:
             link, request = self.stored.update(partial(self.begin, arguments))

@@ -2,14 +2,13 @@
 
 from typing import Any, Literal
 
-import jiter
 from pydantic import ValidationError
 
-from ..contract.errors import ErrorBody, IntentError
+from ..contract.errors import ErrorBody, IntentError, shape_error
 from ..contract.integrity import faults_in
+from ..contract.plain import read_json
 from ..contract.request import Request
 from ..contract.result import IntentResult, Unread
-from ..contract.shape import shape_error
 from ..contract.snapshot import SCHEMA_VERSION, Snapshot
 from ..contract.wire import Extra, JsonObject, Omittable, WireModel
 
@@ -115,7 +114,7 @@ def read_record(saved: str | bytes, now: float) -> ConversationRecord:
     """Read any released version. Raises `DamagedError`."""
     try:
         text = saved.decode() if isinstance(saved, bytes) else saved
-        data = jiter.from_json(text.removeprefix("\ufeff").encode(), catch_duplicate_keys=True, allow_inf_nan=False)
+        data = read_json(text.removeprefix("\ufeff").encode())
         record = _validated(data, now)
     except ValidationError as error:
         raise DamagedError(shape_error(error, "INPUT_INVALID", "input").message) from None

@@ -9,16 +9,15 @@ from contextlib import suppress
 from typing import TypeVar
 
 from ..contract.config import Limits
-from ..contract.errors import IntentError
+from ..contract.errors import IntentError, error_at
 from ..contract.ids import random_id
 from ..contract.plain import without_surrogates
-from ..contract.shape import error_at
 from ..contract.store import LOCAL_USER, Entry, Key, Store, Write
 from . import errors
 from .conversation_record import ConversationRecord, DamagedError, new_record, read_record
 from .handoff import HandoffRecord
 from .machine import Clock, OnTransition, tell
-from .memory_store import MemoryStore
+from .memory_store import may_block
 from .messages import Revision, shortened
 
 _T = TypeVar("_T")
@@ -56,8 +55,7 @@ class StoredConversation:
         observers: Sequence[OnTransition] = (),
     ) -> None:
         self.key = Key("conversation", owner, name)
-        self.blocks = not isinstance(store, MemoryStore)
-        """Whether using it waits for a disk or a network."""
+        self.blocks = may_block(store)
         self._store = store
         self._ttl = ttl
         self._clock = clock
@@ -123,7 +121,10 @@ class Conversations:
         """Hold the user's exact words as unread. From then on, the conversation's tools read no other words."""
 
         def hold(revision: Revision) -> ConversationRecord:
-            revision.change(verbatim=True)
+            if not revision.record.verbatim:
+                # What a tool's caller left here is not known to be the user's, and neither is a turn that it has begun.
+                revision.fire_all((each.id for each in revision.record.messages), "dismiss")
+                revision.change(verbatim=True, revision=revision.record.revision + (revision.version is not None))
             if text.strip():
                 revision.fire(
                     revision.receive(shortened(without_surrogates(text), Limits().max_input_bytes)).id, "hold"

@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from ..contract.errors import ErrorDetails, IntentError
-from ..contract.shape import error_at
+from ..contract.errors import ErrorDetails, IntentError, error_at
 
 CancelReason = Literal["cancelled", "refusal", "incomplete"]
 

@@ -209,7 +209,7 @@ class Handoff(Stateful):
             carried = self._carried(row, facts, error)
             new = self._after(old, row, carried, digest)
             step = self.transition(new.life, **carried)
-            if self._keeper.commit(old, new, facts.base.follow(step), facts.base):
+            if self._keeper.commit(old, new, facts.base.follow(step, reported=trigger != "sweep"), facts.base):
                 self._see(new)
                 tell(self._observers, [step, *facts.base.steps])
                 return step

@@ -11,7 +11,7 @@ from cachetools import TLRUCache
 
 from ..contract.config import MIB
 from ..contract.errors import IntentError
-from ..contract.store import Entry, Key, Kind, Record, Write
+from ..contract.store import Entry, Key, Kind, Record, Store, Write
 
 
 class _Held(NamedTuple):
@@ -74,3 +74,8 @@ class MemoryStore:
     def close(self) -> None:
         with self._lock:
             self._cache.clear()
+
+
+def may_block(store: Store) -> bool:
+    """Whether using a store may wait for a disk or a network, and so belongs in a thread."""
+    return not isinstance(store, MemoryStore)

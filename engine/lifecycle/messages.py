@@ -23,7 +23,7 @@ from .tables import MESSAGE
 MAX_WAITING = 64
 MAX_HELD = 128
 MAX_SET_ASIDE = 32
-MAX_EXCERPT_BYTES = 2048
+MAX_UNREAD_BYTES = 2048
 
 
 class Message(Stateful):
@@ -37,7 +37,6 @@ class _Facts:
     cancelled: bool
     retryable: bool
     earlier: bool
-    has_handoff: bool
     verbatim: bool
 
 
@@ -89,7 +88,6 @@ class Revision:
             # Only a parse can be run again. A handoff's model is the caller's.
             retryable=error is not None and error.retryable and message.options is not None,
             earlier=message.number < than,
-            has_handoff=message.options is None,
             verbatim=self.record.verbatim,
         )
         if (row := decide(MESSAGE, message.state, trigger, facts)) is None:
@@ -123,7 +121,7 @@ class Revision:
         self.change(set_aside=[each for each in self.record.set_aside if each.input != message.text])
 
     def _make_room(self) -> None:
-        """Keep the record bounded. An unread message may leave, but its forbidding clauses never do."""
+        """Bound the number of messages. An unread message may leave, but its forbidding clauses never do."""
         if len(waiting := self.in_state("waiting")) >= MAX_WAITING:
             self.fire(waiting[0].id, "skip", errors.cancelled())
         if len(self.record.messages) < MAX_HELD:
@@ -144,7 +142,7 @@ def shortened(text: str, max_bytes: int) -> str:
 
 
 def _wording(text: str) -> dict[str, Any]:
-    excerpt = shortened(text, MAX_EXCERPT_BYTES)
+    excerpt = shortened(text, MAX_UNREAD_BYTES)
     return {"text": text, "excerpt": None if excerpt == text else excerpt}
 
 

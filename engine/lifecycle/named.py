@@ -10,11 +10,10 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, cast
 
-from ..contract.errors import ErrorDetails, IntentError
+from ..contract.errors import ErrorDetails, IntentError, error_at
 from ..contract.ids import secret_id
 from ..contract.request import Request, check_from_tool
 from ..contract.result import IntentResult
-from ..contract.shape import error_at
 from ..contract.store import Write
 from ..recognition.reading import candidate_text
 from ..rules.clauses import pasted_spans
@@ -79,6 +78,9 @@ class NamedConversation:
         """As it was when the call began."""
         self.exists = found.version is not None
         bound = self.record.instance
+        # A hook goes on storing prompts and enforcing rules, so its conversation must outlive its instance's name.
+        if self.record.verbatim and bound not in tickets.instances:
+            bound = None
         if not (self.exists or (create and (minted or access.personal))) or (bound and bound not in access.instances):
             raise errors.not_found("conversation")
         self.instance = choose_instance(access, instance or bound)
@@ -204,7 +206,7 @@ class _Received(Base):
         self._writes = stored.writes(revision)
         self.steps = revision.steps
 
-    def follow(self, step: Transition) -> list[Write]:
+    def follow(self, step: Transition, *, reported: bool = True) -> list[Write]:
         return self._writes
 
 

@@ -50,8 +50,8 @@ class Base:
         """The request with what has happened to the base since it was read."""
         return request
 
-    def follow(self, step: Transition) -> list[Write]:
-        """The writes that must be committed with this step of the turn."""
+    def follow(self, step: Transition, *, reported: bool = True) -> list[Write]:
+        """The writes that must be committed with this step of the turn. `reported`: a caller will learn of it."""
         return []
 
     def commit(self, writes: Sequence[Write]) -> bool:

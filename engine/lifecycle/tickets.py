@@ -11,9 +11,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ..contract.errors import IntentError
+from ..contract.errors import IntentError, error_at
 from ..contract.request import Request, check_from_tool
-from ..contract.shape import error_at
 from ..contract.store import Key, Store, Write
 from . import errors
 from .carry import carry, continued
@@ -21,11 +20,11 @@ from .conversation_store import StoredConversation
 from .handoff import Handoff, HandoffRecord
 from .intent import Intent
 from .machine import Clock, Transition, tell
-from .memory_store import MemoryStore
+from .memory_store import MemoryStore, may_block
 from .quota import Charge, Party, Quota, Standing
 from .sessions import SessionLimits
 from .submission import Base, TurnLink
-from .turns import KEPT_OPTIONS, ConversationBase, moved_on
+from .turns import ConversationBase, kept_options, moved_on
 
 # A connected client's handoffs are renewed by the sweep. This outlasts a laptop's sleep, in which none runs.
 _CONNECTED_TTL = 7 * 24 * 3600
@@ -47,6 +46,13 @@ class Access:
     session_id: str | None = None
 
 
+def read_from_tool(intent: Intent, arguments: Mapping[str, object]) -> Request:
+    """Read a request whose caller may be the model, and so may not do all that the application may."""
+    request = intent.read(arguments)
+    check_from_tool(arguments, request.baseline)
+    return request
+
+
 class Tickets:
     def __init__(
         self,
@@ -57,15 +63,14 @@ class Tickets:
         conversation_ttl: float,
     ) -> None:
         self.store = store or MemoryStore(max_bytes=math.inf, clock=clock)
-        self.blocks = not isinstance(self.store, MemoryStore)
-        """Whether using the store waits for a disk or a network."""
+        self.blocks = may_block(self.store)
         self.quota = Quota(limits)
         self.clock = clock
         self.conversation_ttl = conversation_ttl
         self.idle_seconds = limits.ttl_seconds
         self.is_private = store is None
         """Whether the server was given no store, so that it keeps only handoffs, and only while it runs."""
-        self._instances = instances
+        self.instances = instances
 
     def prepare(
         self, access: Access, instance: str, arguments: Mapping[str, object], previous: str | None = None
@@ -73,17 +78,14 @@ class Tickets:
         """Open a handoff for a request given under its wire names, on top of `previous` if there is one."""
         intent = access.instances[instance]
         if previous is None:
-            request = intent.read(arguments)
-            check_from_tool(arguments, request.baseline)
+            request = read_from_tool(intent, arguments)
             return self.issue(access, instance, lambda: (request, None, Base()))
         if arguments.get("baseline") is not None:
             raise error_at("INPUT_INVALID", "input", "/previous", "stands in place of baseline; give only one of them")
 
         def begin() -> tuple[Request, str, Base]:
             base = _PreviousTurn(self, Key("handoff", access.owner, previous))
-            request = intent.read(base.continued(instance, intent, arguments))
-            check_from_tool(arguments, request.baseline)
-            return request, previous, base
+            return read_from_tool(intent, base.continued(instance, intent, arguments)), previous, base
 
         return self.issue(access, instance, begin)
 
@@ -148,17 +150,17 @@ class Tickets:
         self._review(each for each in self.quota.charges() if each.due <= now)
 
     def release(self, party: Party) -> None:
-        """A connected client has left. Its handoffs stay, and their idle time starts now."""
+        """A connected client has left. Its handoffs stay, and their idle time starts now. It does not use the store."""
         for charge in self.quota.charges(party):
-            charge.held = False
-            with suppress(IntentError):
-                self._renew(charge)
+            charge.held, charge.used = False, self.clock()
 
     def stop(self) -> None:
         """The server stops. With no store its handoffs end here; with one, another process can finish them."""
         charges = self.quota.charges()
-        for party in {each.party for each in charges if each.held and not self.is_private}:
-            self.release(party)
+        for charge in (each for each in charges if each.party.connected and not self.is_private):
+            charge.held = False
+            with suppress(IntentError):
+                self._renew(charge)
         for charge in charges if self.is_private else ():
             self.quota.forget(charge.key)
             self._end(charge, "close", errors.cancelled())
@@ -166,14 +168,18 @@ class Tickets:
     # What the keeper and the base call.
 
     def write(self, key: Key, version: str | None, record: HandoffRecord) -> Write:
-        """The write that stores a record, as just used. It outlasts the sweep, so that the table sees its end."""
+        """The write that stores a record, as just used.
+
+        The store keeps it past the idle limit, so that the sweep can expire it and tell the observers.
+        """
         charge = self.quota.find(key)
         ttl = math.inf if self.is_private else _CONNECTED_TTL if charge and charge.held else 2 * self.idle_seconds + 60
         return Write(key, version, record.changed(used=self.clock()).encode(), ttl)
 
     def is_idle(self, key: Key, record: HandoffRecord) -> bool:
         charge = self.quota.find(key)
-        return not (charge and charge.held) and self.clock() - record.used >= self.idle_seconds
+        used = max(record.used, charge.used) if charge else record.used
+        return not (charge and charge.held) and self.clock() - used >= self.idle_seconds
 
     def count(self, key: Key, record: HandoffRecord) -> None:
         """Tell the quota of a record that was just used, and remove what it then has no room for."""
@@ -183,7 +189,7 @@ class Tickets:
         self._remove(self.quota.update(key, len(record.request) + len(record.outcome), _standing(record)))
 
     def conversation_base(self, owner: str, record: HandoffRecord, link: TurnLink) -> Base:
-        intent = self._instances[record.instance]
+        intent = self.instances[record.instance]
         stored = StoredConversation(self.store, owner, link.name, ttl=self.conversation_ttl, clock=intent.clock)
         return ConversationBase(stored, link)
 
@@ -203,7 +209,7 @@ class Tickets:
         keeper = _StoreKeeper(self, charge.key)
         record = keeper.load()
         was_idle = keeper.is_idle(record)
-        handoff = self._instances[record.instance].handle(record, keeper)
+        handoff = self.instances[record.instance].handle(record, keeper)
         handoff.fire("sweep")
         if was_idle and not handoff.record.is_open:
             self.quota.forget(charge.key)
@@ -212,10 +218,13 @@ class Tickets:
             # Another replica has taken a step.
             self.count(charge.key, handoff.record)
         elif charge.due <= self.clock():
-            charge.due = self._renew(charge) if charge.held else record.used + self.idle_seconds
+            charge.due = self._renew(charge) if charge.held else max(record.used, charge.used) + self.idle_seconds
 
     def _renew(self, charge: Charge) -> float:
-        """Start a record's idle time again, and say when to look at it next. A rival write renews it too."""
+        """Start a record's idle time again, and say when to look at it next.
+
+        A lost compare-and-set is ignored, since the write that won has renewed the record.
+        """
         if found := self.store.get(charge.key):
             self.store.compare_and_set([self.write(charge.key, found.version, HandoffRecord.decode(found.data))])
         return self.clock() + self._patience(charge.party)
@@ -231,7 +240,7 @@ class Tickets:
                 keeper = _StoreKeeper(self, charge.key)
                 record = keeper.load()
                 # If another replica has finished it, it may be a conversation's latest turn.
-                if not self._instances[record.instance].handle(record, keeper).fire(trigger, error=error):
+                if not self.instances[record.instance].handle(record, keeper).fire(trigger, error=error):
                     return
             self.store.delete(charge.key)
         except IntentError as fault:
@@ -298,14 +307,11 @@ class _PreviousTurn(Base):
         if record.newer:
             raise errors.superseded(self._newest(record.newer))
         request = record.read_request()
-        options = request.model_dump(mode="json", include={"fields", "output", "reference_time"})
-        kept = moved_on(
-            {key: options[key] for key in KEPT_OPTIONS if key in options}, intent.clock() - record.life.born
-        )
+        kept = moved_on(kept_options(request), intent.clock() - record.life.born)
         given = {key: part for key, part in arguments.items() if part is not None}
         return continued(kept | given, result.effective, carry(request, result), intent.config.limits)
 
-    def follow(self, step: Transition) -> list[Write]:
+    def follow(self, step: Transition, *, reported: bool = True) -> list[Write]:
         """Any use of the newer turn renews this one, which it cannot do without."""
         if not (self.current and self.record):
             return []

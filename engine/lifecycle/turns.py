@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import cast
 
+from pydantic.alias_generators import to_snake
+
 from ..contract.ids import NewId
 from ..contract.request import Request
 from ..contract.result import IntentResult, Unread, question_label
@@ -23,6 +25,10 @@ from .submission import Base, TurnLink
 MAX_CALLS = 8
 KEPT_OPTIONS = ("fields", "output", "referenceTime")
 """Once given, these hold for the later turns too."""
+
+
+def kept_options(request: Request) -> JsonObject:
+    return request.model_dump(mode="json", include={to_snake(key) for key in KEPT_OPTIONS})
 
 
 def moved_on(options: JsonObject, seconds: float) -> JsonObject:
@@ -113,11 +119,12 @@ class ConversationBase(Base):
         ]
         return request.model_copy(update={"unread": [*dismissed, *held]})
 
-    def follow(self, step: Transition) -> list[Write]:
+    def follow(self, step: Transition, *, reported: bool = True) -> list[Write]:
         if step.request and step.result:
             self._advance(step.request, step.result, step.subject.id if step.machine == "handoff" else None)
         elif step.source != step.target:
-            self._revision.fire_all((each.id for each in self._messages), "fail", step.error)
+            trigger = "conflict" if step.event == "supersede" and reported else "fail"
+            self._revision.fire_all((each.id for each in self._messages), trigger, step.error)
         self.steps = self._revision.steps
         return self._stored.writes(self._revision)
 
@@ -133,8 +140,7 @@ class ConversationBase(Base):
             if each.kind == "message":
                 revision.fire(each.id, "dismiss" if each.id in (request.dismiss or ()) else "answer")
         record = revision.record
-        given = request.model_dump(mode="json", include={"fields", "output", "reference_time"})
-        kept = {key: given[key] for key in self._link.given}
+        kept = {key: part for key, part in kept_options(request).items() if key in self._link.given}
         revision.change(
             revision=record.revision + 1,
             last=result,
@@ -162,7 +168,7 @@ class OneCallBase(ConversationBase):
         revision.change(instance=instance, calls=[*revision.record.calls, call][-MAX_CALLS:])
         super().__init__(stored, link, revision)
 
-    def follow(self, step: Transition) -> list[Write]:
+    def follow(self, step: Transition, *, reported: bool = True) -> list[Write]:
         return super().follow(step) if step.result else []
 
 

@@ -67,10 +67,6 @@ def neighbours(text: str, at: int) -> tuple[str, str]:
     return next(bases, ""), after.lstrip(INVISIBLE)[:1]
 
 
-def is_cased(character: str) -> bool:
-    return character.isalpha() and (character.islower() or character.istitle())
-
-
 @lru_cache(maxsize=1 << 12)
 def is_spaced(character: str) -> bool:
     """Whether it is a letter or mark of a script in which a space or punctuation ends each word."""

@@ -11,10 +11,10 @@ from datetime import datetime
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
+from ..contract.budgets import Budget
 from ..contract.errors import Violations
 from ..contract.request import Request
 from ..contract.sources import SourceRef
-from .budget import Budget
 from .edges import cuts_word
 from .folding import Offsets, fold
 from .passages import Passage, Passages, baseline_passages, context_passages, input_passages

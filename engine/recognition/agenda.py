@@ -9,13 +9,13 @@ from itertools import chain, islice
 
 from pydantic import JsonValue
 
+from ..contract.budgets import CheckBudget
 from ..contract.constraints import Constraint
 from ..contract.drafts import Draft
 from ..contract.request import Request
 from ..contract.result import AgendaEntry, AgendaQuestion, Unread, open_questions
 from ..contract.snapshot import Goal, Snapshot
 from ..fields.asking import Asking
-from ..fields.check_budget import CheckBudget
 from ..fields.judge import Judgement
 from ..fields.parts import members
 from ..rules.verdict import holds_back

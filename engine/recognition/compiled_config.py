@@ -5,11 +5,10 @@ from typing import Any, TypeVar
 from pydantic import JsonValue
 
 from ..contract.config import IntentConfig, OutputOptions
-from ..contract.errors import ErrorDetails, IntentError
+from ..contract.errors import ErrorDetails, IntentError, error_at
 from ..contract.pointers import pointer
 from ..contract.request import Request
 from ..contract.result import IntentResult
-from ..contract.shape import error_at
 from ..contract.snapshot import Goal, Snapshot
 from ..contract.wire import JsonObject
 from ..schema.actions import compile_actions, facts_schema

@@ -6,6 +6,7 @@ That is a question and not a violation, because the model may have understood wo
 from collections import defaultdict
 
 from ..contract.constraints import Constraint, GoalScope
+from ..contract.plain import clipped
 from ..contract.sources import SourceRef
 from ..rules.clauses import read
 from ..rules.permission import Permission, permission, subject
@@ -49,7 +50,7 @@ def suspend(txn: Transaction, rule: Constraint, source: SourceRef) -> None:
 
 
 def ask_whether_it_holds(txn: Transaction, rule: Constraint, source: SourceRef) -> None:
-    message, question = (each.format(_short(rule.text)) for each in _ASKING[txn.asks_in_chinese])
+    message, question = (each.format(clipped(rule.text, _MAX_QUOTED)) for each in _ASKING[txn.asks_in_chinese])
     if all(issue.message != message for issue in txn.issues):
         raise_question(txn, "UNCONFIRMED_INFERENCE", message, question, None, [source])
 
@@ -62,7 +63,7 @@ def close_questions(txn: Transaction) -> None:
     confirmed = {each.id for each in txn.candidate.decisions if each.op == "confirm"}
     settled = {*confirmed, *txn.removed, *txn.edits}
     rules = [each for each in txn.after.constraints.values() if each.kind == "prohibition" and each.id not in settled]
-    still_open = {message.format(_short(rule.text)) for rule in rules for message, _ in _ASKING}
+    still_open = {message.format(clipped(rule.text, _MAX_QUOTED)) for rule in rules for message, _ in _ASKING}
     txn.resolved.update(message for message in ours if message not in still_open)
 
 
@@ -106,11 +107,7 @@ def _ancestors(state: FlatState, goal_id: str) -> list[str]:
 
 def _is_about(message: str, rule: Constraint) -> bool:
     """Whether an open question is ours about this rule, or the model's in the rule's words."""
-    if any(message == ours.format(_short(rule.text)) for ours, _ in _ASKING):
+    if any(message == ours.format(clipped(rule.text, _MAX_QUOTED)) for ours, _ in _ASKING):
         return True
     is_ours = message.startswith(tuple(ours.partition("{")[0] for ours, _ in _ASKING))
     return not is_ours and bool(subject(rule.text)) and rule.text.casefold() in message.casefold()
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 1] + "…"

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from ..contract.candidate import IssueEntry
 from ..contract.drafts import OpenQuestion
-from ..contract.questions import without_questions
 from ..contract.result import Inference, Issue, IssueCategory, Option, Question, QuestionCode, Retired, UnresolvedTarget
+from ..contract.retirement import without_questions
 from ..contract.snapshot import Goal, Reference, Understanding
 from ..contract.sources import SourceRef
-from .cycles import closed_cycles
 from .flat_state import FlatState
+from .relations import closed_cycles
 from .transaction import Transaction
 
 _CATEGORIES: dict[QuestionCode, IssueCategory] = {

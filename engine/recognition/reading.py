@@ -14,10 +14,9 @@ from pydantic_core import ErrorDetails as Complaint
 
 from ..contract.candidate import Candidate
 from ..contract.config import Limits
-from ..contract.errors import MAX_VIOLATIONS, IntentError, Violations, over_limit
-from ..contract.plain import NotPlainError, has_surrogate, plain_copy
+from ..contract.errors import MAX_VIOLATIONS, IntentError, Violations, cause_of, error_at, over_limit, place_of
+from ..contract.plain import NotPlainError, has_surrogate, plain_copy, read_json
 from ..contract.pointers import pointer
-from ..contract.shape import cause_of, error_at, place_of
 from ..contract.wire import JsonObject
 
 _FENCE = "```"
@@ -63,7 +62,7 @@ def _decode(text: str, limits: Limits) -> JsonObject:
     if has_surrogate(text):
         raise _malformed("", "Remove the lone surrogate character.")
     try:
-        decoded = jiter.from_json(unwrap(text).encode(), catch_duplicate_keys=True, allow_inf_nan=False)
+        decoded = read_json(unwrap(text).encode())
         document = plain_copy(
             decoded,
             what="The candidate",

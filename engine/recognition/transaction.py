@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ..caching import cached_property
+from ..contract.budgets import CheckBudget
 from ..contract.candidate import Candidate, GoalEntry
 from ..contract.drafts import OpenQuestion
 from ..contract.errors import ErrorDetails, IntentError, Violations
@@ -13,7 +14,6 @@ from ..contract.request import Request
 from ..contract.result import Change, FieldResult, Inference, Issue, question_label
 from ..contract.sources import SourceRef
 from ..contract.wire import JsonObject, WireModel
-from ..fields.check_budget import CheckBudget
 from ..quotes.material import Citation, Material
 from ..rules.clauses import assents
 from .agenda import Judgements, asks_in_chinese

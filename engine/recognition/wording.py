@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ..contract.plain import clipped
 from ..contract.result import Effect, Operation
 from ..fields.labels import HAN
-from ..fields.wording import shortened
 from .flat_state import FlatState
 
 _MAX_LISTED = 5
@@ -79,14 +79,14 @@ class Wording:
         if message.rstrip().endswith(("?", "？")):
             return message
         question, separator = self.choice
-        return question.format(separator.join(map(shortened, options))) if options else self.clarify.format(message)
+        return question.format(separator.join(map(clipped, options))) if options else self.clarify.format(message)
 
     def _about(self, sentences: tuple[str, str], texts: list[str]) -> tuple[str, str]:
         listed = self.separator.join([*map(self._quote, texts[:_MAX_LISTED]), *["…"] * (len(texts) > _MAX_LISTED)])
         return sentences[0].format(listed), sentences[1].format(listed)
 
     def _quote(self, text: str) -> str:
-        return self.quoted.format(shortened(text))
+        return self.quoted.format(clipped(text))
 
 
 ENGLISH = Wording(

@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
 
+from ..contract.budgets import Budget
 from ..contract.plain import same_json
 from ..contract.pointers import Place
 from ..contract.wire import JsonObject
-from ..quotes.budget import Budget
 from ..quotes.folding import fold
 from ..schema.business import BusinessSchema
 from ..schema.subschemas import inside

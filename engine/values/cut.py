@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..caching import cached_property
-from ..quotes.budget import Budget
+from ..contract.budgets import Budget
 from ..quotes.edges import pattern
 from .amounts import read_amounts
 from .corrections import is_taken_back

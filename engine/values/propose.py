@@ -12,13 +12,13 @@ from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
 
+from ..contract.budgets import CheckBudget
 from ..contract.candidate import Proposal, ValueEntry
 from ..contract.drafts import Draft
 from ..contract.errors import Violations
 from ..contract.plain import same_json
 from ..contract.pointers import Place, pointer
 from ..contract.sources import SourceRef
-from ..fields.check_budget import CheckBudget
 from ..fields.parts import (
     IN_DOUBT,
     accepted_parts,

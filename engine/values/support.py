@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 from pydantic import JsonValue
 
+from ..contract.budgets import Budget
 from ..contract.errors import Violations
 from ..contract.pointers import Place
-from ..quotes.budget import Budget
 from ..quotes.material import Citation, Material, Occurrence
 from ..schema.business import BusinessSchema
 from .claims import Claim, claims_in

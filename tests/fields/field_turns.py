@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+from intent_runtime.engine.contract.budgets import CheckBudget
 from intent_runtime.engine.contract.candidate import Proposal
 from intent_runtime.engine.contract.config import Limits
 from intent_runtime.engine.contract.ids import random_id
 from intent_runtime.engine.contract.sources import SourceRef
 from intent_runtime.engine.fields.asking import Asking
 from intent_runtime.engine.fields.check import check_fields
-from intent_runtime.engine.fields.check_budget import CheckBudget
 from intent_runtime.engine.fields.reports import Holder, Reports
 from intent_runtime.engine.fields.wording import Wording
 from intent_runtime.engine.schema.business import BusinessSchema, compile_schema

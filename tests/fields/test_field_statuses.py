@@ -3,8 +3,8 @@ from itertools import pairwise
 import pytest
 from field_turns import compiled, on, outcomes, said, turn, when
 
+from intent_runtime.engine.contract.budgets import CheckBudget
 from intent_runtime.engine.contract.errors import IntentError
-from intent_runtime.engine.fields.check_budget import CheckBudget
 
 TEXT, NUMBER, FLAG = {"type": "string"}, {"type": "number"}, {"type": "boolean"}
 INVALID = "invalid FIELD_VALUE_INVALID"

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from num2words import num2words
 
-from intent_runtime.engine.quotes.budget import Budget
+from intent_runtime.engine.contract.budgets import Budget
 from intent_runtime.engine.values.cut import Cuts
 from intent_runtime.engine.values.languages import language_for
 from intent_runtime.engine.values.support import spells

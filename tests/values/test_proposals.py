@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from intent_runtime.engine.contract.budgets import CheckBudget
 from intent_runtime.engine.contract.candidate import ValueEntry
 from intent_runtime.engine.contract.config import Limits
 from intent_runtime.engine.contract.errors import IntentError, Violations
 from intent_runtime.engine.contract.request import read_request
-from intent_runtime.engine.fields.check_budget import CheckBudget
 from intent_runtime.engine.quotes.material import Material
 from intent_runtime.engine.schema.business import compile_schema
 from intent_runtime.engine.values.propose import Owner, Proposing, propose

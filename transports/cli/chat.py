@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from ...engine.contract.errors import IntentError
-from ...engine.fields.wording import shortened
+from ...engine.contract.plain import clipped
 from ...engine.lifecycle.conversation import Conversation
 from .recognising import Recognition, decoded, recognition_options, standard_input
 from .screen import Screen
@@ -77,7 +77,7 @@ class _Talk:
     def _show_agenda(self) -> None:
         """What a command or a failed turn has changed. No result comes with those."""
         for message in self._conversation.unread:
-            self._screen.note(f"Unread: {message.id}  {shortened(message.text)}")
+            self._screen.note(f"Unread: {message.id}  {clipped(message.text)}")
         if agenda := self._conversation.agenda:
             self._screen.note("   ".join(f"{entry.intent_id}: {entry.state}" for entry in agenda))
 

@@ -9,14 +9,11 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar
 
-import jiter
 from mcp_types import CallToolResult, TextContent
 from pydantic import ValidationError
 
-from ...engine.contract.errors import IntentError, internal_fault
-from ...engine.contract.plain import json_text
-from ...engine.contract.request import check_from_tool
-from ...engine.contract.shape import error_at, shape_error
+from ...engine.contract.errors import IntentError, error_at, internal_fault, shape_error
+from ...engine.contract.plain import json_text, read_json
 from ...engine.contract.wire import WireModel
 from ...engine.lifecycle.conversation import agenda_of
 from ...engine.lifecycle.conversation_record import EMPTY_STATE
@@ -25,7 +22,7 @@ from ...engine.lifecycle.handoff import Handoff
 from ...engine.lifecycle.named import NamedConversation, choose_instance, recent
 from ...engine.lifecycle.parse import ParseOptions
 from ...engine.lifecycle.threads import rough_size, run_by_size
-from ...engine.lifecycle.tickets import Access, Tickets
+from ...engine.lifecycle.tickets import Access, Tickets, read_from_tool
 from ...engine.recognition.state_text import quoted, state_text
 from ...engine.recognition.task import CONSTANT_INPUT, rules_text, task_digest
 from ...engine.values.exact import integers_as_digits
@@ -114,18 +111,21 @@ class Call:
 
     async def cancel(self) -> CallToolResult:
         given = self._read(_Cancellation)
-        status = await self._run(lambda: self._tickets.find(self._access, given.request_id).cancel(given.reason))
+        status = await self._run(
+            lambda: self._tickets.find(self._access, given.request_id).cancel(given.reason), given.request_id
+        )
         return _success({"requestId": given.request_id, "status": status})
 
     async def parse(self) -> CallToolResult:
         given = self._read(_Route, beside_a_request=True)
-        if given.conversation and (named := await self._run(lambda: self._named(given))):
+        if given.conversation and (
+            named := await self._run(lambda: self._named(given), conversation=given.conversation)
+        ):
             result = await named.parse(self._request(given, named.instance))
             return _success(result.to_dict() | {"conversation": named.name})
         instance = choose_instance(self._access, given.instance)
         intent, arguments = self._access.instances[instance], self._request(given, instance)
-        request = await run_by_size(lambda: intent.read(arguments), rough_size(arguments))
-        check_from_tool(arguments, request.baseline)
+        request = await run_by_size(lambda: read_from_tool(intent, arguments), rough_size(arguments))
         return _success(
             (await intent.run(request, ParseOptions(self._access.session_id, self._access.party))).to_dict()
         )
@@ -218,7 +218,7 @@ def _decoded(key: str, part: object) -> object:
     if key not in _STRUCTURED or not isinstance(part, str):
         return part
     try:
-        return jiter.from_json(part.encode(errors="surrogatepass"), catch_duplicate_keys=True, allow_inf_nan=False)
+        return read_json(part.encode(errors="surrogatepass"))
     except ValueError:
         if part.lstrip().startswith(("{", "[")):
             cause = "is JSON text that is broken, repeats a key or nests too deeply; send it as an object or array"

@@ -9,10 +9,9 @@ from typing import Any, get_args
 
 from mcp_types import Tool, ToolAnnotations
 
-from ...engine.contract.config import OutputOptions
+from ...engine.contract.config import Mode, OutputOptions
 from ...engine.contract.plain import json_size
 from ...engine.contract.result import result_schema
-from ...engine.contract.serving import Mode
 from ...engine.lifecycle.errors import CancelReason
 from ...engine.lifecycle.handoff import CancelStatus
 from ...engine.lifecycle.intent import Intent

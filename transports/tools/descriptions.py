@@ -5,8 +5,8 @@ Claude Code cuts a description at 2 KB, so the steps come first, and the list of
 
 from collections.abc import Mapping, Sequence
 
+from ...engine.contract.config import Mode
 from ...engine.contract.plain import json_text
-from ...engine.contract.serving import Mode
 from ...engine.lifecycle.intent import Intent
 
 MAX_BYTES = 2000

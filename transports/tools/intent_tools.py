@@ -13,10 +13,9 @@ from typing import Any, Self
 from mcp.server.lowlevel import Server
 from mcp_types import CallToolResult, Tool
 
-from ...engine.contract.errors import IntentError
+from ...engine.contract.config import Mode, check_names
+from ...engine.contract.errors import IntentError, error_at
 from ...engine.contract.pointers import pointer
-from ...engine.contract.serving import Mode, check_names
-from ...engine.contract.shape import error_at
 from ...engine.contract.store import NOBODY, Store
 from ...engine.lifecycle.conversation_store import RETENTION_SECONDS, check_store
 from ...engine.lifecycle.intent import Intent
