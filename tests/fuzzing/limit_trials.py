@@ -214,7 +214,7 @@ trial(
     "a long title, in many questions",
     "maxResultBytes",
     lambda: {
-        "schema": fields(1, {"title": "好" * 80_000}, required=["f0"]),
+        "schema": fields(1, {"title": "word " * 48_000}, required=["f0"]),
         "fields": "all",
         "baseline": state(goals(512)),
         "candidate": touching(512),

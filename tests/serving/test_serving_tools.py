@@ -242,7 +242,7 @@ async def test_a_heavy_call_leaves_the_event_loop_and_a_light_one_does_not():
 async def test_of_rival_heavy_turns_one_wins():
     tools = connected()
     first = await tools.recognise()
-    rivals = [await tools.prepare(previous=first["requestId"], context={"a": "x" * 50_000}) for _ in range(6)]
+    rivals = [await tools.prepare("好的", previous=first["requestId"], context={"a": "x" * 50_000}) for _ in range(6)]
     codes = []
 
     async def submit(task):
