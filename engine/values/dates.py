@@ -113,7 +113,7 @@ def lasts(value: str, excerpts: Sequence[Excerpt]) -> bool:
 
 def _best(verdicts: set[Verdict]) -> Verdict:
     ranked: tuple[Verdict, ...] = get_args(Verdict)
-    return min(verdicts, key=ranked.index, default="differs")
+    return min(verdicts, key=ranked.index) if verdicts else "differs"
 
 
 def _parsed(value: str, form: str) -> datetime | None:
