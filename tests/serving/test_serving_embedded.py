@@ -206,7 +206,7 @@ async def test_a_parse_takes_no_slot_and_ends_when_its_client_cancels(build, era
 
     host = Host(build, {"orders": Intent(executor=Slow([{"kind": "statement"}]))}, mode="executor")
     async with host.over("streams") as place, client_of(place(), era) as tools:
-        assert (await tools.call("intent_parse", {"input": MESSAGE}))["status"] == "complete"
+        assert (await tools.call("intent_parse", {"input": "好的"}))["status"] == "complete"
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(tools.call, "intent_parse", {"input": MESSAGE})
             await eventually(lambda: host.steps[-1].target == "generating")
