@@ -6,6 +6,7 @@ So a question holds no field's name, no JSON and no term of JSON Schema, and nev
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from weakref import WeakKeyDictionary
 
 from pydantic import JsonValue
@@ -40,17 +41,18 @@ _PHRASES = {
     "ask unit": ("What is the {label}, in {unit}?", "请问{label}是多少{unit}？"),
     "ask choice": ("Which {label} would you like: {choices}?", "请问{label}选哪一个：{choices}？"),
     "ask yes or no": ("{Label}: yes or no?", "请问是否{label}？"),
+    "ask wanted": ("Would you like {label}?", "请问是否需要{label}？"),
     "ask any": ("Could you give me the {labels}?", "方便提供一下{labels}吗？"),
     "ask one": (
-        "I can only take one {label}. Which should it be: {choices}?",
-        "{label}只能有一个，请问用哪一个：{choices}？",
+        "I can take one {label} at a time. Which shall I take first: {choices}?",
+        "抱歉，一次只能处理一个{label}。请问先处理{choices}？",
     ),
     "ask secret": ("Could you enter the {label} again?", "请您再输入一次{label}，好吗？"),
     "ask first": (
         "Whether {label} can be {value} depends on more. {ask}",
         "{label}能否为{value}，还需要确认一下。{ask}",
     ),
-    "confirm": ("Should the {label} be {value}?", "请问{label}是{value}吗？"),
+    "confirm": ("Just to confirm, should the {label} be {value}?", "跟您确认一下，{label}是{value}吗？"),
     "confirm item": ("Should I add {value} to the {label}?", "请问要在{label}中加上{value}吗？"),
     "refuse": ("Sorry, the {label} cannot be {value}.", "抱歉，{label}不能是{value}。"),
     "refuse beside": ("Sorry, the {label} cannot be {value} in this case.", "抱歉，这种情况下{label}不能是{value}。"),
@@ -84,6 +86,8 @@ _RULES = {
     "multipleOf": ("must be a multiple of {}", "必须是{}的整数倍"),
     "minLength": ("must have at least {} characters", "至少需要{}个字符"),
     "maxLength": ("can have at most {} characters", "最多只能有{}个字符"),
+    "minLength of digits": ("must have at least {} digits", "至少应为{}位数字"),
+    "maxLength of digits": ("can have at most {} digits", "最多为{}位数字"),
     "minItems": ("must list at least {}", "至少需要{}项"),
     "maxItems": ("can list at most {}", "最多只能有{}项"),
     "uniqueItems": ("cannot list anything twice", "不能有重复项"),
@@ -102,6 +106,15 @@ _CHINESE_ENDINGS = {
     "ask time": ("时间",),
     "ask place": ("地", "地址", "地点", "城市"),
 }
+# strftime would follow the process's locale, and not the question's language.
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+# A Boolean with such a name asks whether something is wanted. Any other may as well ask whether something is so.
+_WANTED = re.compile(r"(?:wants|needs)[A-Z_]|(?i:(?:gift_?wrap|insurance|breakfast|parking|delivery|subtitles)$)")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _MOMENT = re.compile(r"(?:(\d{4}-\d\d-\d\d)T)?(\d\d:\d\d):00(?:Z|[+-]\d\d:\d\d)?")
 
 
@@ -211,7 +224,9 @@ class Asking:
         if keyword == "validator":
             why, brief = self._say("refuse by class", message=breach.operand.rstrip(".。!！")), None
         elif keyword in _RULES:
-            rule = _RULES[keyword][self.chinese].format(breach.operand)
+            is_digits = isinstance(breach.part, str) and breach.part.isdecimal()
+            wordings = (is_digits and _RULES.get(f"{keyword} of digits")) or _RULES[keyword]
+            rule = wordings[self.chinese].format(breach.operand)
             why = self._say(f"refuse by rule{beside}", label=label, rule=rule)
         elif field in self.schema.secret or members(breach.part) or objection.kind != "illegal":
             why, brief = self._say("refuse unnamed", label=label), None
@@ -259,6 +274,7 @@ class Asking:
         unit = next((self._unit(name) for rule in rules if isinstance(name := rule.get("x-unit"), str)), "")
         types, formats = types_of(rules), [rule.get("format") for rule in rules]
         fitting = {
+            "ask wanted": "boolean" in types and not self.chinese and bool(_WANTED.match(str(place[-1]))),
             "ask yes or no": "boolean" in types,
             "ask choice": bool(choices),
             "ask count": bool(label.counted),
@@ -297,8 +313,20 @@ class Asking:
         if isinstance(value, dict):
             return self._spoken_object(value)
         if isinstance(value, str) and (moment := _MOMENT.fullmatch(value)):
-            return " ".join(filter(None, moment.groups()))
+            return self._joined(self._day(moment[1] or ""), moment[2])
+        if isinstance(value, str) and _DAY.fullmatch(value):
+            return self._day(value)
         return plain(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+    def _day(self, text: str) -> str:
+        """A date with its weekday, by which a person notices a wrong one."""
+        try:
+            day = date.fromisoformat(text)
+        except ValueError:
+            return text
+        if self.chinese:
+            return f"{day.year}年{day.month}月{day.day}日（周{'一二三四五六日'[day.weekday()]}）"
+        return f"{_WEEKDAYS[day.weekday()]}, {day.day} {_MONTHS[day.month - 1]} {day.year}"
 
     def _spoken_object(self, value: JsonObject) -> str:
         """A number or a Boolean means nothing without its key, so those follow in brackets: "cup (quantity 2)"."""

@@ -286,6 +286,6 @@ def test_a_question_shows_no_json_and_a_local_time_is_told_what_it_lacks():
     guests, at = turn(
         schema, {"guests": said([{"name": "Ann"}, {"name": "Bo", "age": 8}], supported=False), "at": "19:00:00"}
     ).issues
-    assert guests.questions[0].question == "Should the guests be Ann and Bo (age 8)?"
+    assert guests.questions[0].question == "Just to confirm, should the guests be Ann and Bo (age 8)?"
     assert guests.candidates[0].description == '[{"name":"Ann"},{"name":"Bo","age":8}]'
     assert at.message == 'at is "19:00:00", not a valid time, which needs seconds and a UTC offset.'

@@ -148,9 +148,9 @@ def test_a_branch_of_a_union_names_its_own_missing_keys():
 
 def test_a_yes_adopts_only_the_part_that_was_asked_about():
     talk = Talk("to Leeds", value("address", {"city": "Leeds", "street": "Main Street"}, "Leeds"))
-    assert talk.question == "Should the street be Main Street?"
+    assert talk.question == "Just to confirm, should the street be Main Street?"
     assert talk.say("yes", value("address", {"city": "York", "street": "Main Street"}, "yes")) == {}
-    assert talk.question == "Should the city be York?"
+    assert talk.question == "Just to confirm, should the city be York?"
 
 
 def test_an_unselected_correction_is_offered_and_then_counts_as_selected():
@@ -336,7 +336,7 @@ def test_an_unread_message_is_asked_for_and_answered():
         ("tags", {"type": "array"}, "What are the tags?", "请问标签是什么？"),
         ("carrier", TEXT | {"title": "快递公司"}, "What is the carrier?", "请问快递公司是什么？"),
         ("weight", {"type": "number", "x-unit": "kg"}, "What is the weight, in kilograms?", "请问重量是多少公斤？"),
-        ("giftWrap", {"type": "boolean"}, "Gift wrap: yes or no?", "请问是否需要礼品包装？"),
+        ("giftWrap", {"type": "boolean"}, "Would you like gift wrap?", "请问是否需要礼品包装？"),
         ("pnr", TEXT | {"x-question": "Your booking code?"}, "Your booking code?", "Your booking code?"),
     ],
 )
