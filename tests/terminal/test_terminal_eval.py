@@ -41,6 +41,11 @@ def answer(task):
     return STATEMENT
 
 
+def silence(request):
+    """Records nothing, and gets past the check of forbidding clauses by calling them no rule."""
+    return STATEMENT | {"notRules": [request.task_input["message"]]}
+
+
 class Batch:
     def __init__(self, folder):
         self.set = saved(folder / "set.json", SET)
@@ -150,7 +155,9 @@ def test_a_wrong_key_stops_the_run(batch):
 
 def test_a_person_sees_progress_misses_and_a_table(batch, tmp_path):
     with (
-        FakeProvider([lambda request: STATEMENT if "language" not in request.task_input else "\x1b[2J"]) as provider,
+        FakeProvider(
+            [lambda request: silence(request) if "language" not in request.task_input else "\x1b[2J"]
+        ) as provider,
         Terminal("eval", batch.set, "--misses", provider=provider, home=tmp_path) as terminal,
     ):
         shown = terminal.read()
@@ -162,7 +169,7 @@ def test_a_person_sees_progress_misses_and_a_table(batch, tmp_path):
 
 @pytest.mark.parametrize("half", ["tune", "held-out"])
 def test_the_shipped_set_gives_silence_no_credit(half):
-    with FakeProvider([STATEMENT]) as provider:
+    with FakeProvider([silence]) as provider:
         score = json.loads(run("eval", SHIPPED / f"{half}.json", provider=provider).stdout)
     assert (score["conversations"], score["turns"], score["failures"]) == (12, 39, {})
     for name in ("fields", "prohibitions.found", "prohibitions.kept", "conditions.found", "conversations"):
