@@ -223,7 +223,7 @@ class SqliteStore:
             return None
         self._opened_file = _identity(self.path)
         address = f"{self.path.as_uri()}?mode=rw"
-        db = sqlite3.connect(address, self._timeout, isolation_level=None, check_same_thread=False, uri=True)
+        db = sqlite3.connect(address, timeout=self._timeout, isolation_level=None, check_same_thread=False, uri=True)
         try:
             for _ in self._attempts():
                 try:
