@@ -37,6 +37,11 @@ class Recognizer:
     def read(self, arguments: Mapping[str, object]) -> Request:
         request = read_request(arguments, self.config.limits)
         self.compiled.check_selection(request)
+        if isinstance(request.fields, list) and len(distinct := list(dict.fromkeys(request.fields))) < len(
+            request.fields
+        ):
+            # The selection is read again for each goal, so repeats would multiply the work.
+            request = request.model_copy(update={"fields": distinct})
         return with_integers(request, self._schemas_of) if self.compiled.schema or self.compiled.labels else request
 
     def _schemas_of(self, goal: Goal | None) -> list[BusinessSchema]:
