@@ -15,7 +15,7 @@ from pathlib import Path
 import jsonschema_rs
 
 from intent_runtime import INTENT_RESULT_SCHEMA, IntentResult
-from intent_runtime.engine.contract.pointers import pointer_steps
+from intent_runtime.engine.contract.sources import pointer_steps
 
 
 def _as_case(reading):

@@ -12,9 +12,9 @@ from typing import Any, cast
 
 from ...engine.contract.errors import ErrorBody
 from ...engine.contract.plain import clipped, same_json
-from ...engine.contract.pointers import pointer
 from ...engine.contract.result import IntentResult
 from ...engine.contract.snapshot import Snapshot
+from ...engine.contract.sources import pointer
 from .records import models_in
 
 Outcome = IntentResult | ErrorBody

@@ -20,8 +20,8 @@ from pydantic_core import from_json
 
 from ...engine.contract.config import read_config
 from ...engine.contract.errors import IntentError, cause_of
-from ...engine.contract.pointers import pointer
 from ...engine.contract.request import Request
+from ...engine.contract.sources import pointer
 from ...engine.lifecycle.tables import TABLES
 from .records import SEAL, VERSION, InstanceRecord, Record, StepRecord, begins_as_a_record
 

@@ -24,7 +24,7 @@ from cachetools import LRUCache
 
 from ...engine.contract.candidate import candidate_schema
 from ...engine.contract.plain import read_json, strings_and_numbers, without_surrogates
-from ...engine.contract.pointers import pointer, pointer_steps
+from ...engine.contract.sources import pointer, pointer_steps
 from ...engine.contract.wire import WireSchema
 from ...engine.recognition.compiled_config import CompiledConfig
 from ...engine.recognition.reading import unwrap

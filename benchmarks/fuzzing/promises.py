@@ -9,7 +9,7 @@ from typing import Any
 import jsonschema_rs
 
 from intent_runtime import INTENT_RESULT_SCHEMA, Intent, IntentError, IntentResult, Snapshot
-from intent_runtime.engine.contract.pointers import pointer_steps
+from intent_runtime.engine.contract.sources import pointer_steps
 
 from .damage import members
 

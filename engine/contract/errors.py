@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails as Complaint
 
-from .pointers import pointer
+from .sources import pointer
 from .wire import Omittable, WireModel
 
 _SetupCode = Literal[

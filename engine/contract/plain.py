@@ -15,7 +15,7 @@ from pydantic import JsonValue
 from pydantic_core import to_json
 
 from .errors import ErrorCode, ErrorDetails, IntentError, Stage, over_limit
-from .pointers import pointer
+from .sources import pointer
 from .wire import WireModel
 
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -1,4 +1,4 @@
-"""Where something was said."""
+"""Naming a place: the JSON Pointers (RFC 6901) of errors and deltas, and where something was said."""
 
 from typing import Literal, Self
 
@@ -7,6 +7,19 @@ from pydantic import PrivateAttr
 from .wire import Omittable, WireModel
 
 SourceRoot = Literal["input", "context", "baseline", "schema", "extensionSchema", "semantics", "referenceTime"]
+
+Place = tuple[str | int, ...]
+"""A field, then the steps into its value."""
+
+
+def pointer(*steps: str | int) -> str:
+    """`pointer("a/b", 0)` is `/a~1b/0`."""
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)
+
+
+def pointer_steps(text: str) -> list[str]:
+    """The steps of a pointer; none for the empty one."""
+    return [step.replace("~1", "/").replace("~0", "~") for step in text.split("/")[1:]]
 
 
 class SourceRef(WireModel):

@@ -10,8 +10,8 @@ from ..contract.errors import ErrorBody, IntentError, Violation, error_at
 from ..contract.ids import NewId, random_id
 from ..contract.model import Executor, ModelReply, ModelTask
 from ..contract.plain import json_size, without_surrogates
-from ..contract.pointers import pointer
 from ..contract.request import Request
+from ..contract.sources import pointer
 from ..contract.wire import JsonObject, Omittable, WireModel
 from ..lifecycle.carry import facts_after
 from ..lifecycle.conversation import Conversation

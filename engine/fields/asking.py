@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 from pydantic import JsonValue
 
 from ..contract.plain import clipped
-from ..contract.pointers import Place, pointer_steps
+from ..contract.sources import Place, pointer_steps
 from ..contract.wire import JsonObject
 from ..schema.business import BusinessSchema
 from ..values.exact import members_of, types_of

@@ -12,7 +12,7 @@ from pydantic import JsonValue
 
 from ..contract.drafts import Draft
 from ..contract.plain import json_text, same_json
-from ..contract.pointers import Place, pointer
+from ..contract.sources import Place, pointer
 from ..quotes.folding import fold
 from ..values.exact import exact
 

@@ -10,9 +10,8 @@ from ..contract.candidate import Proposal
 from ..contract.drafts import Draft, DraftStatus, FieldIssueCode
 from ..contract.ids import NewId
 from ..contract.plain import json_size
-from ..contract.pointers import pointer
 from ..contract.result import Container, FieldResult, FieldStatus, Issue, Option, Question
-from ..contract.sources import SourceRef
+from ..contract.sources import SourceRef, pointer
 from .asking import Asking
 from .judge import Objection
 from .wording import Wording, plain

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from ..contract.plain import clipped, json_text
-from ..contract.pointers import Place
+from ..contract.sources import Place
 from ..schema.business import BusinessSchema
 from ..schema.secrets import MASK
 from ..schema.validator import Breach

@@ -10,9 +10,9 @@ from pydantic import JsonValue
 
 from ..contract.constraints import Constraint
 from ..contract.plain import json_text
-from ..contract.pointers import pointer
 from ..contract.request import Request
 from ..contract.snapshot import Goal
+from ..contract.sources import pointer
 from ..contract.wire import JsonObject
 
 Kind = Literal["text", "scalar", "offer", "summary"]

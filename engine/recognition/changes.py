@@ -1,8 +1,8 @@
 """The turn's change log. It is found by comparing the two states, so it cannot disagree with them."""
 
 from ..contract.plain import same_json
-from ..contract.pointers import pointer
 from ..contract.result import Change, Delta, ObjectKind, ObjectTarget
+from ..contract.sources import pointer
 from ..contract.wire import JsonObject
 from .flat_state import FlatState
 from .transaction import ObjectEdit, Transaction

@@ -6,10 +6,10 @@ from pydantic import JsonValue
 
 from ..contract.config import IntentConfig, OutputOptions
 from ..contract.errors import ErrorDetails, IntentError, error_at
-from ..contract.pointers import pointer
 from ..contract.request import Request
 from ..contract.result import IntentResult
 from ..contract.snapshot import Goal, Snapshot
+from ..contract.sources import pointer
 from ..contract.wire import JsonObject
 from ..schema.actions import compile_actions, facts_schema
 from ..schema.business import BusinessSchema, compile_schema

@@ -7,9 +7,8 @@ from pydantic import JsonValue
 
 from ..contract.candidate import Proposal, ValueEntry
 from ..contract.plain import json_text, same_json
-from ..contract.pointers import pointer, pointer_steps
 from ..contract.snapshot import Goal
-from ..contract.sources import SourceRef
+from ..contract.sources import SourceRef, pointer, pointer_steps
 from ..fields.asking import Asking
 from ..fields.check import FieldCheck, check_fields
 from ..fields.parts import digest, leaves, members, unconfirmed_leaves

@@ -16,7 +16,7 @@ from ..contract.candidate import Candidate
 from ..contract.config import Limits
 from ..contract.errors import MAX_VIOLATIONS, IntentError, Violations, cause_of, error_at, over_limit, place_of
 from ..contract.plain import NotPlainError, has_surrogate, plain_copy, read_json
-from ..contract.pointers import pointer
+from ..contract.sources import pointer
 from ..contract.wire import JsonObject
 
 _FENCE = "```"

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ..contract.config import Limits
 from ..contract.errors import over_limit
 from ..contract.plain import json_depth, plain_copy
-from ..contract.pointers import pointer
 from ..contract.result import Evidence, Inference, IntentResult, Suggestion, Turn
 from ..contract.snapshot import SCHEMA_VERSION, Coverage, Snapshot
+from ..contract.sources import pointer
 from ..contract.wire import JsonObject
 from .agenda import Agenda, with_questions
 from .changes import changes_of

@@ -8,7 +8,7 @@ from pydantic import BaseModel, JsonValue
 from ..contract.config import Limits
 from ..contract.errors import IntentError, error_at
 from ..contract.plain import has_surrogate
-from ..contract.pointers import pointer
+from ..contract.sources import pointer
 from .business import BusinessSchema, compile_schema, copy_document
 from .dialect import raise_together
 from .keywords import Node

@@ -14,7 +14,7 @@ from pydantic import JsonValue
 from ..contract.config import Limits
 from ..contract.errors import IntentError
 from ..contract.plain import NotPlainError, plain_copy
-from ..contract.pointers import pointer
+from ..contract.sources import pointer
 from ..contract.wire import JsonObject
 from .describe import describe
 from .dialect import invalid, raise_together, read_source, unsupported

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from ..contract.errors import ErrorDetails, IntentError, error_at
-from ..contract.pointers import pointer, pointer_steps
+from ..contract.sources import pointer, pointer_steps
 from .keywords import ADDRESSING, ONLY_2020, ONLY_DRAFT_7, SHARED, UNSUPPORTED, Node, Schema, children, is_annotation
 from .openapi import FORMATS, rewrite_bounds
 from .validator import first_flaw, is_pattern, known_formats

@@ -10,7 +10,7 @@ from itertools import pairwise
 from ..contract.config import Limits
 from ..contract.errors import over_limit
 from ..contract.plain import json_size
-from ..contract.pointers import pointer
+from ..contract.sources import pointer
 from .dialect import Source, unsupported
 from .keywords import ADDRESSING, IN_PLACE, LOGIC, Node, Recursion, Schema, children, is_annotation, with_children
 from .openapi import or_null, with_format_rules

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from ..contract.pointers import pointer, pointer_steps
+from ..contract.sources import pointer, pointer_steps
 from .keywords import LOGIC, Node, Schema, descendants, is_annotation
 
 _COMPONENTS = "#/components/schemas"

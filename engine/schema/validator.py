@@ -13,7 +13,7 @@ from pydantic import JsonValue
 
 from ..caching import cached_property
 from ..contract.plain import json_size
-from ..contract.pointers import pointer
+from ..contract.sources import pointer
 from .keywords import (
     IN_PLACE,
     Node,

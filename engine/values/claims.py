@@ -12,7 +12,7 @@ from pydantic import JsonValue
 
 from ..contract.budgets import Budget
 from ..contract.plain import same_json
-from ..contract.pointers import Place
+from ..contract.sources import Place
 from ..contract.wire import JsonObject
 from ..quotes.folding import fold
 from ..schema.business import BusinessSchema

@@ -13,7 +13,7 @@ from pydantic import JsonValue
 
 from ..contract.candidate import ValueEntry
 from ..contract.errors import Rule
-from ..contract.pointers import Place, pointer_steps
+from ..contract.sources import Place, pointer_steps
 from ..schema.business import BusinessSchema
 from .exact import digits_as_integers, exact, json_number
 

@@ -14,9 +14,9 @@ from typing import Any
 from pydantic import JsonValue
 
 from ..contract.plain import json_text
-from ..contract.pointers import Place
 from ..contract.request import Request
 from ..contract.snapshot import Goal
+from ..contract.sources import Place
 from ..contract.wire import JsonObject
 from ..schema.business import BusinessSchema
 

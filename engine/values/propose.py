@@ -17,8 +17,7 @@ from ..contract.candidate import Proposal, ValueEntry
 from ..contract.drafts import Draft
 from ..contract.errors import Violations
 from ..contract.plain import same_json
-from ..contract.pointers import Place, pointer
-from ..contract.sources import SourceRef
+from ..contract.sources import Place, SourceRef, pointer
 from ..fields.parts import (
     IN_DOUBT,
     accepted_parts,

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from ..contract.budgets import Budget
 from ..contract.errors import Violations
-from ..contract.pointers import Place
+from ..contract.sources import Place
 from ..quotes.material import Citation, Material, Occurrence
 from ..schema.business import BusinessSchema
 from .claims import Claim, claims_in

@@ -9,7 +9,7 @@ import jiter
 
 from ..caching import cached_property
 from ..contract.plain import strings_and_numbers
-from ..contract.pointers import Place
+from ..contract.sources import Place
 from ..quotes.edges import neighbours, pattern
 from ..quotes.folding import differ_in_case, fold
 from ..quotes.material import Material, Occurrence

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ...engine.contract.errors import Violation
-from ...engine.contract.pointers import pointer
+from ...engine.contract.sources import pointer
 from ...engine.recognition.reading import unwrap
 
 Span = tuple[int, int]

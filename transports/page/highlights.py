@@ -10,8 +10,8 @@ from itertools import islice, pairwise
 from typing import Any
 
 from ...engine.contract.plain import json_text
-from ...engine.contract.pointers import pointer_steps
 from ...engine.contract.request import Request
+from ...engine.contract.sources import pointer_steps
 from ...engine.quotes.edges import cuts_character, cuts_word, neighbours
 from .quotes import Quote, Tone
 

@@ -7,8 +7,8 @@ from ...adapters.trace.reading import Recognition
 from ...engine.contract.config import read_config
 from ...engine.contract.errors import IntentError
 from ...engine.contract.plain import json_text
-from ...engine.contract.pointers import pointer_steps
 from ...engine.contract.result import AgendaEntry, IntentResult
+from ...engine.contract.sources import pointer_steps
 from ...engine.recognition.noticing import accounts
 from ...engine.recognition.reading import read_candidate
 from ...engine.rules.clauses import forbidding_clauses

@@ -11,11 +11,10 @@ from ...adapters.trace.records import StepRecord, sources_in
 from ...engine.contract.config import Limits
 from ...engine.contract.constraints import Constraint
 from ...engine.contract.errors import IntentError, Violations
-from ...engine.contract.pointers import pointer
 from ...engine.contract.request import Request
 from ...engine.contract.result import IntentResult, ObjectTarget
 from ...engine.contract.snapshot import Snapshot
-from ...engine.contract.sources import SourceRef
+from ...engine.contract.sources import SourceRef, pointer
 from ...engine.quotes.material import Citation, Material
 from ...engine.recognition.reading import read_candidate
 

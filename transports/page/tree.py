@@ -10,10 +10,10 @@ from typing import Any
 from ...engine.contract.constraints import Constraint
 from ...engine.contract.drafts import Draft
 from ...engine.contract.plain import json_text
-from ...engine.contract.pointers import pointer_steps
 from ...engine.contract.request import Request
 from ...engine.contract.result import FieldResult, IntentResult, ObjectTarget
 from ...engine.contract.snapshot import Goal, Snapshot
+from ...engine.contract.sources import pointer_steps
 from ...engine.contract.wire import JsonObject
 from ...engine.lifecycle.carry import facts_after
 from .quotes import change_tie, value_tie

@@ -15,7 +15,7 @@ from mcp_types import CallToolResult, Tool
 
 from ...engine.contract.config import Mode, check_names
 from ...engine.contract.errors import IntentError, error_at
-from ...engine.contract.pointers import pointer
+from ...engine.contract.sources import pointer
 from ...engine.contract.store import NOBODY, Store
 from ...engine.lifecycle.conversation_store import RETENTION_SECONDS, check_store
 from ...engine.lifecycle.intent import Intent
