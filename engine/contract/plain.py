@@ -48,33 +48,41 @@ class _Copier:
         self._room -= len(value) + 1 if isinstance(value, str) else 1
         if self._room < -1:
             raise self._too_large()
-        if value is None or isinstance(value, str | int | float):
+        if value is None or isinstance(value, (str, int, float)):
             return _scalar(value)
-        if isinstance(value, WireModel):
-            return self.copy(value.to_dict(), depth_left)
         if depth_left == 0:
             raise self._too_deep()
-        if isinstance(value, list | tuple):
-            items = enumerate(cast(Sequence[object], value))
-            return [self._part(index, item, depth_left) for index, item in items]
-        if isinstance(value, Mapping):
-            members = cast(Mapping[object, object], value).items()
-            return {(name := _key(key)): self._part(name, item, depth_left) for key, item in members}
+        if isinstance(value, (list, tuple)):
+            return self._array(cast("Sequence[object]", value), depth_left - 1)
+        if isinstance(value, (dict, Mapping)):
+            return self._object(cast("Mapping[object, object]", value), depth_left - 1)
+        if isinstance(value, WireModel):
+            return self._object(cast("Mapping[object, object]", value.to_dict()), depth_left - 1)
         raise NotPlainError(f"a value of type {type(value).__name__}")
 
-    def _part(self, step: str | int, item: object, depth_left: int) -> JsonValue:
+    def _array(self, items: Sequence[object], depth_left: int) -> JsonValue:
+        copy: list[JsonValue] = []
         try:
-            return self.copy(item, depth_left - 1)
+            for item in items:
+                copy.append(self.copy(item, depth_left))
         except NotPlainError as fault:
-            fault.steps.insert(0, step)
+            fault.steps.insert(0, len(copy))
             raise
+        return copy
 
-
-def _key(key: object) -> str:
-    if not isinstance(key, str):
-        raise NotPlainError("a key that is not a string")
-    _scalar(key)
-    return key
+    def _object(self, members: Mapping[object, object], depth_left: int) -> JsonValue:
+        copy: dict[str, JsonValue] = {}
+        for key, item in members.items():
+            if not isinstance(key, str):
+                raise NotPlainError("a key that is not a string")
+            if has_surrogate(key):
+                raise NotPlainError("a lone surrogate")
+            try:
+                copy[key] = self.copy(item, depth_left)
+            except NotPlainError as fault:
+                fault.steps.insert(0, key)
+                raise
+        return copy
 
 
 def _scalar(value: str | int | float | None) -> JsonValue:

@@ -94,7 +94,11 @@ class StoredConversation:
     def writes(self, revision: Revision) -> list[Write]:
         if revision.record is revision.loaded:
             return []
-        return [Write(self.key, revision.version, revision.record.to_json().encode(), self._ttl)]
+        data = revision.record.to_json().encode()
+        # A new result also goes to the caller, who may change it, so a record that has one must be decoded afresh.
+        if revision.record.last is revision.loaded.last:
+            self._last_read = data, revision.record
+        return [Write(self.key, revision.version, data, self._ttl)]
 
     def commit(self, writes: Sequence[Write]) -> bool:
         return not writes or self._store.compare_and_set(writes)

@@ -12,8 +12,8 @@ from fractions import Fraction
 from typing import Any
 
 from pydantic import JsonValue
+from pydantic_core import to_json
 
-from ..contract.plain import json_text
 from ..contract.request import Request
 from ..contract.snapshot import Goal
 from ..contract.sources import Place
@@ -22,7 +22,7 @@ from ..schema.business import BusinessSchema
 
 _MAX_SAFE_INTEGER = 2**53
 _LONG_INTEGER = re.compile(r"-?[1-9][0-9]{15,3999}")
-_LONG_DIGITS = re.compile(r"[0-9]{16}")
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 
 SchemasOf = Callable[[Goal | None], list[BusinessSchema]]
 """The schemas that declare a goal's fields and labels, or, for None, the facts."""
@@ -44,7 +44,12 @@ def json_number(number: Fraction) -> int | float | None:
 
 def integers_as_digits(value: Any) -> Any:
     """`value` with each integer that JavaScript would round written as a string. It is copied only if it has one."""
-    return _as_digits(value) if _LONG_DIGITS.search(json_text(value)) else value
+    return _as_digits(value) if _has_long_digits(value) else value
+
+
+def _has_long_digits(value: object) -> bool:
+    """Every reply is searched, and a regular expression would take twenty times as long."""
+    return b"0" * 16 in to_json(value).translate(_DIGITS_AS_ZEROS)
 
 
 def _as_digits(value: JsonValue) -> JsonValue:
@@ -85,7 +90,7 @@ def members_of(rule: JsonObject) -> list[JsonValue]:
 def with_integers(request: Request, schemas_of: SchemasOf) -> Request:
     """A request with the long integers of its baseline's values and drafts, and of its facts, read back."""
     update: dict[str, object] = {}
-    if request.baseline and _LONG_DIGITS.search(request.baseline.model_dump_json()):
+    if request.baseline and _has_long_digits(request.baseline.intents):
         goals = [_goal_with_integers(goal, schemas_of) for goal in request.baseline.intents]
         update["baseline"] = request.baseline.model_copy(update={"intents": goals})
     if request.context and request.previous_facts:
