@@ -197,8 +197,9 @@ def _hook_settings_problem(
         return f"{hooks.settings} has no hook of ours for {', '.join(missing)}. {_REPAIR}"
     if any(entry not in file.items(("hooks", event)) for event in wanted.events):
         return f"The hooks are for another Python, store or configuration. {_REPAIR}"
-    if wanted.switch and file.get(wanted.switch[0]) is wanted.switch[1]:
-        return f"{'.'.join(wanted.switch[0])} in {hooks.settings} turns all hooks off. Remove that setting."
+    for path in (hooks.settings, hooks.settings.with_suffix(".local.json")):
+        if wanted.switch and registration.file(path).get(wanted.switch[0]) is wanted.switch[1]:
+            return f"{'.'.join(wanted.switch[0])} in {path} turns all hooks off. Remove that setting."
     return None
 
 

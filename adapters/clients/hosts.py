@@ -24,7 +24,7 @@ class HookSettings:
     version: int | None = None
     """What the file must give as its `version`."""
     switch: tuple[tuple[str, ...], bool] | None = None
-    """A setting of the same file, and the value with which it turns all hooks off."""
+    """A setting of the same file or of its `.local.json`, and the value with which it turns all hooks off."""
 
     @property
     def events(self) -> list[str]:

@@ -109,7 +109,8 @@ class Launch:
 
     @property
     def command(self) -> list[str]:
-        store = ["--store", self.store_argument] if self.store_argument else []
+        # With hooks it is always named, or an INTENT_RUNTIME_STORE that the client passes on would part the two.
+        store = ["--store", self.store] if self.store_argument or self.hooks else []
         config = ["--config", str(self.config)] if self.config else []
         # The interpreter's link is not followed, since the link is what selects a virtual environment.
         return [sys.executable, *_PYTHON_OPTIONS, "intent_runtime.transports.mcp_command", *store, *config]

@@ -67,7 +67,11 @@ def _texts(arguments: dict[str, Any], keys: frozenset[str]) -> list[str]:
 
 def _strings(value: object) -> list[str]:
     items = cast("list[object]", value) if isinstance(value, list) else [value]
-    return [item for item in items if isinstance(item, str) and item]
+    # A tool that edits several files lists them as objects.
+    listed = (
+        text for item in items if isinstance(item, dict) for text in _texts(_arguments(cast(Any, item)), _PATH_KEYS)
+    )
+    return [*(item for item in items if isinstance(item, str) and item), *listed]
 
 
 def _line(command: object) -> str:

@@ -51,7 +51,7 @@ _UNAVAILABLE = {
     sqlite3.SQLITE_LOCKED: _BUSY,
     sqlite3.SQLITE_PROTOCOL: _BUSY,
     sqlite3.SQLITE_FULL: "is full. Free some space on its disk, then try again.",
-    sqlite3.SQLITE_READONLY: "is read-only. Let this user write to the file and its folder.",
+    sqlite3.SQLITE_READONLY: "is read-only. Let this user write to the file, its -wal and -shm files, and its folder.",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened. It should be a file that this user may write, in a folder likewise.",
     sqlite3.SQLITE_IOERR: "cannot be read or written. Its disk may be full or failing.",
 }

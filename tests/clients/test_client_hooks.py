@@ -77,6 +77,10 @@ def test_doctor_finds_hooks_that_are_missing_or_switched_off_and_a_bad_store(cli
     assert "corrupt" in failures["store"]
     assert "corrupt" in failures["hooks"]
 
+    local = client.hooks_path.with_name("settings.local.json")
+    local.write_text('{"disableAllHooks": true}')
+    assert local.name in client.run("doctor", "--dry-run", status=3)["failures"]["hooks"]
+    local.unlink()
     client.hooks_path.write_text(json.dumps({"disableAllHooks": True, "hooks": client.hooks()}))
     assert "disableAllHooks" in client.run("doctor", "--dry-run", status=3)["failures"]["hooks"]
     assert str(client.store) in client.run("clean")["warnings"][0]
