@@ -130,15 +130,16 @@ class Snapshot(WireModel):
             "constraints": _detached(_merged(self.constraints, outliving), gone),
             "relations": [each for each in self.relations if gone.isdisjoint((each.from_id, each.to_id))],
         }
-        closed = {each.message for each in self.questions if each.intent_id in gone}
+        staying = [each for each in self.questions if each.intent_id not in gone]
+        closed = {each.message for each in self.questions} - {each.message for each in staying}
         doubtful = {goal.id for goal in goals.values() if goal.understanding != "clear"}
         if doubtful and doubtful <= gone:
             # A state from an earlier release does not say whose a question is. Such ones go with the last unclear goal.
             closed |= set(self.unresolved) - {each.message for each in self.questions}
-        if closed:
-            left = [each for each in self.unresolved if each not in closed]
-            update |= {"unresolved": left, "questions": [each for each in self.questions if each.message in left]}
-            update |= {} if left else {"coverage": "complete"}
+        left = [each for each in self.unresolved if each not in closed]
+        update |= {"unresolved": left, "questions": staying}
+        if closed and not left:
+            update["coverage"] = "complete"
         return self.model_copy(update=update)
 
     def resumed(self) -> Self:
@@ -152,7 +153,9 @@ def _reaches(constraint: Constraint, inputs: JsonObject) -> bool:
     if constraint.origin is None or not constraint.origin.values:
         return True
     forbids = constraint.forbids or Forbids()
-    known = {key: each for key, each in constraint.origin.values.items() if key not in (forbids.values or {})}
+    # A value that the rule names itself says more than the goal that the rule came with.
+    named = forbids.values or {}
+    known = {key: inputs.get(key) if key in named else each for key, each in constraint.origin.values.items()}
     return bool(forbids.paths or forbids.commands) or not contradicts(known, inputs)
 
 

@@ -135,7 +135,7 @@ class Conversation:
     def next_question(self) -> NextQuestion | None:
         record = self.record
         unread = self._unread(record)
-        return next_question(record.state or EMPTY_STATE, agenda_of(self.intent, record), unread)
+        return next_question(record.state or EMPTY_STATE, agenda_of(self.intent, record), unread, record.baseline)
 
     @property
     def unread(self) -> list[Unread]:
@@ -238,7 +238,7 @@ class Conversation:
     def retire(self, revision: Revision, done: Sequence[str] = (), dismiss: Sequence[str] = ()) -> None:
         """Apply `done` and `dismiss` with no message. The next turn's result lists what they took."""
         record = revision.record
-        check_ids(record.last and record.last.effective, done, dismiss, [*record.unread, *record.dismissed_messages])
+        check_ids(record.baseline, [*done, *record.done], dismiss, [*record.unread, *record.dismissed_messages])
         messages = [
             Unread(id=each.id, text=each.excerpt or each.text) for each in record.messages if each.id in dismiss
         ]
@@ -354,7 +354,7 @@ def agenda_of(intent: Intent, record: ConversationRecord) -> list[AgendaEntry]:
     if not (record.last and record.state):
         return []
     fields: Any = options_at(intent, record, 0).get("fields")
-    return intent.recognizer.agenda(record.state, fields, record.unread, record.last.input)
+    return intent.recognizer.agenda(record.state, fields, record.unread, record.last.input, record.baseline)
 
 
 def read_ids(key: str, ids: object) -> list[str]:

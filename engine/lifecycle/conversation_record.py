@@ -87,9 +87,14 @@ class ConversationRecord(WireModel):
     """Digests of the latest calls of `intent_record`, so that one is known when it comes again."""
 
     @property
+    def baseline(self) -> Snapshot | None:
+        """The last result's state. The next turn builds on it, and the ids of questions are its own until then."""
+        return self.last and self.last.effective
+
+    @property
     def state(self) -> Snapshot | None:
-        """The last result's state, less what has been completed or dismissed since."""
-        return self.effective or (self.last and self.last.effective)
+        """The same, less what has been completed or dismissed since."""
+        return self.effective or self.baseline
 
     @property
     def unread(self) -> list[Unread]:

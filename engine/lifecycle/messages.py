@@ -13,7 +13,7 @@ from ..contract.errors import IntentError
 from ..contract.plain import without_surrogates
 from ..contract.request import Request
 from ..contract.wire import JsonObject
-from ..rules.clauses import forbidding_clauses
+from ..rules.clauses import forbidding_sentences
 from . import errors
 from .carry import MAX_MESSAGES
 from .conversation_record import ConversationRecord, HeldMessage, Reply, SetAside
@@ -129,7 +129,7 @@ class Revision:
         for each in self.record.messages[:2]:
             self.fire(each.id, "skip" if each.state == "waiting" else "hold")
         oldest, heir, *_ = self.record.messages
-        if clauses := _forbidding(oldest.text):
+        if clauses := forbidding_sentences(oldest.text):
             self._put(heir.model_copy(update=_wording("\n".join([*clauses, heir.text]))))
         self.fire(oldest.id, "merge")
 
@@ -138,13 +138,9 @@ def shortened(text: str, max_bytes: int) -> str:
     """`text` within `max_bytes`: its forbidding clauses, and then as much of its beginning as fits."""
     if len(text.encode()) <= max_bytes:
         return text
-    return "\n".join([*_forbidding(text), text]).encode()[:max_bytes].decode(errors="ignore")
+    return "\n".join([*forbidding_sentences(text), text]).encode()[:max_bytes].decode(errors="ignore")
 
 
 def _wording(text: str) -> dict[str, Any]:
     excerpt = shortened(text, MAX_UNREAD_BYTES)
     return {"text": text, "excerpt": None if excerpt == text else excerpt}
-
-
-def _forbidding(text: str) -> list[str]:
-    return list(dict.fromkeys(each.text for each in forbidding_clauses(text)))

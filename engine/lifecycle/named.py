@@ -16,7 +16,7 @@ from ..contract.request import Request, check_from_tool
 from ..contract.result import IntentResult
 from ..contract.store import Write
 from ..recognition.reading import candidate_text
-from ..rules.clauses import pasted_spans
+from ..rules.clauses import pasted_spans, says_once
 from . import errors
 from .conversation import Conversation, read_ids
 from .conversation_record import ConversationRecord, HeldMessage
@@ -81,6 +81,9 @@ class NamedConversation:
         # A hook goes on storing prompts and enforcing rules, so its conversation must outlive its instance's name.
         if self.record.verbatim and bound not in tickets.instances:
             bound = None
+        if bound and bound not in tickets.instances:
+            cause = f"belongs to the instance {bound}, which this server lacks. Configure one of that name to go on"
+            raise error_at("INPUT_INVALID", "input", "/conversation", cause)
         if not (self.exists or (create and (minted or access.personal))) or (bound and bound not in access.instances):
             raise errors.not_found("conversation")
         self.instance = choose_instance(access, instance or bound)
@@ -158,7 +161,7 @@ class NamedConversation:
             raise error_at("INPUT_INVALID", "input", "/candidate", "is missing; only `done` needs none")
         _require_revision(record, number)
         _check_verbatim(record, arguments)
-        check_from_tool(arguments, record.last and record.last.effective)
+        check_from_tool(arguments, record.baseline)
         self.chat.retire(revision, *(read_ids(key, arguments.get(key) or []) for key in ("done", "dismiss")))
         revision.change(revision=record.revision + 1, instance=self.instance, calls=[*record.calls, call][-MAX_CALLS:])
 
@@ -193,7 +196,8 @@ class NamedConversation:
         heard = [unread[0].model_copy(update={"text": shortened(unread[0].text, room)})]
         for each in unread[1:]:
             room -= len(heard[-1].text.encode()) + 2
-            if len(each.text.encode()) > room or _ends_pasted(heard[-1].text):
+            # A permission for one time ends with the next message, so the two cannot share a turn.
+            if len(each.text.encode()) > room or _ends_pasted(heard[-1].text) or says_once(heard[-1].text):
                 break
             heard.append(each)
         return heard

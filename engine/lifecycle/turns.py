@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_snake
 
 from ..contract.ids import NewId
 from ..contract.request import Request
-from ..contract.result import IntentResult, Unread, question_label
+from ..contract.result import IntentResult, Unread
 from ..contract.retirement import retire
 from ..contract.snapshot import Snapshot
 from ..contract.store import Write
@@ -56,7 +56,7 @@ def read_turn(
     replies = [each.text for each in record.replies if each.after < newest.number]
     arguments = continued(
         {**options_at(intent, record, newest.received), **given, "input": "\n\n".join(each.text for each in messages)},
-        record.last and record.last.effective,
+        record.baseline,
         with_messages(record.carried, "assistant", replies),
         intent.config.limits,
     )
@@ -111,13 +111,12 @@ class ConversationBase(Base):
         return f"{prefix}-{self._serials[prefix]}"
 
     def refresh(self, request: Request) -> Request:
+        """What was completed or dismissed while the turn ran leaves with it, so no finished goal comes out as ready."""
+        record = self._revision.record
         dismissed = [each for each in request.unread if each.id in (request.dismiss or ())]
-        held = [
-            each
-            for each in _unread_for(self._revision.record, self._messages)
-            if each.id not in (request.dismiss or ())
-        ]
-        return request.model_copy(update={"unread": [*dismissed, *held]})
+        held = [each for each in _unread_for(record, self._messages) if each.id not in (request.dismiss or ())]
+        retiring = {"done": _joined(record.done, request.done), "dismiss": _joined(record.dismiss, request.dismiss)}
+        return request.model_copy(update={"unread": [*dismissed, *held], **retiring})
 
     def follow(self, step: Transition, *, reported: bool = True) -> list[Write]:
         if step.request and step.result:
@@ -150,12 +149,11 @@ class ConversationBase(Base):
             replies=[each for each in record.replies if each.after >= newest.number],
             serials=self._serials,
             last_handoff=None if self._link.name else handoff_id,
-            # What was completed or dismissed while this turn ran is still in its result.
-            done=[each for each in record.done if result.find(each)],
-            dismiss=_still_to_dismiss(record, request, result),
+            effective=None,
+            done=[],
+            dismiss=[],
             dismissed_messages=[each for each in record.dismissed_messages if each.id not in (request.dismiss or ())],
         )
-        revision.change(effective=state_after_retiring(revision.record))
 
 
 class OneCallBase(ConversationBase):
@@ -170,18 +168,6 @@ class OneCallBase(ConversationBase):
 
     def follow(self, step: Transition, *, reported: bool = True) -> list[Write]:
         return super().follow(step) if step.result else []
-
-
-def _still_to_dismiss(record: ConversationRecord, request: Request, result: IntentResult) -> list[str]:
-    late = [each for each in record.dismiss if each not in (request.dismiss or ())]
-    if not (late and record.last):
-        return []
-    state = result.effective
-    standing = {each.id for each in (*state.all_constraints(), *(d for goal in state.walk() for d in goal.drafts))}
-    # A question's id is its position, which the turn may have changed.
-    asked = {text for index, text in enumerate(record.last.effective.unresolved) if question_label(index) in late}
-    questions = [question_label(index) for index, text in enumerate(state.unresolved) if text in asked]
-    return [*(each for each in late if each in standing), *questions]
 
 
 def state_after_retiring(record: ConversationRecord) -> Snapshot | None:

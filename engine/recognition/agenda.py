@@ -18,7 +18,7 @@ from ..contract.snapshot import Goal, Snapshot
 from ..fields.asking import Asking
 from ..fields.judge import Judgement
 from ..fields.parts import members
-from ..rules.verdict import holds_back
+from ..rules.verdict import beyond, holds_back
 from ..schema.business import BusinessSchema
 from .compiled_config import CompiledConfig
 from .wording import CHINESE, ENGLISH, is_chinese
@@ -58,11 +58,10 @@ def asks_in_chinese(compiled: CompiledConfig, request: Request, state: Snapshot 
 
 def with_questions(compiled: CompiledConfig, unread: Sequence[Unread]) -> list[Unread]:
     """Each unread message with the question that asks for it again, which quotes it unless it may be secret."""
-    has_secrets = bool(compiled.schema and compiled.schema.secret)
     asked: list[Unread] = []
     for each in unread:
         wording = CHINESE if asks_in_chinese(compiled, Request.model_construct(input=each.text)) else ENGLISH
-        asked.append(each.model_copy(update={"question": wording.ask_again(None if has_secrets else each.text)}))
+        asked.append(each.model_copy(update={"question": wording.ask_again(None if compiled.secret else each.text)}))
     return asked
 
 
@@ -73,10 +72,10 @@ class Agenda:
         self._judgements = judgements
         self._chinese = chinese
 
-    def of(self, state: Snapshot, unread: Sequence[Unread]) -> list[AgendaEntry]:
+    def of(self, state: Snapshot, unread: Sequence[Unread], given: Snapshot | None = None) -> list[AgendaEntry]:
         """`unread` comes from `with_questions`. Every goal repeats the first one's question."""
         opened: dict[str | None, list[AgendaQuestion]] = defaultdict(list)
-        for goal_id, question in open_questions(state):
+        for goal_id, question in open_questions(state, given):
             opened[goal_id].append(question)
         again = [AgendaQuestion(question=each.question, id=each.id) for each in unread[:1] if each.question]
         entries: list[AgendaEntry] = []
@@ -96,13 +95,19 @@ class Agenda:
     def _about_fields(self, goal: Goal) -> list[AgendaQuestion]:
         """Drafts come first, since they are what the user has just spoken of."""
         asked = {each.field: (each.question, each.options) for each in goal.drafts}
-        if schema := self._compiled.schema_for(goal.action):
+        schema = self._compiled.schema_for(goal.action)
+        # No answer can settle the draft of a field that the schema no longer has, so it comes with its id to dismiss.
+        orphans = {each.field: each.id for each in goal.drafts if not (schema and each.field in schema.own)}
+        if schema:
             asking, selected = Asking(schema, self._chinese), self._compiled.goal_fields(self._request, goal.action)
             judgement = self._judgements.of(schema, goal.inputs, goal.drafts)
             # A turn has moved these into drafts. They are left only in a state that no turn has seen since.
             for field, objection in judgement.fallen.items():
                 asked.setdefault(field, (asking.ask_anew(field, goal.inputs[field], objection), []))
             for field, objection in judgement.wanted.items():
+                if field not in schema.own:
+                    # A class with no fields has none to ask about, so its own words are shown.
+                    return [AgendaQuestion(question=str(objection.breach(None).operand))]
                 asked.setdefault(field, (asking.ask_about(field, None, objection), []))
             for field in selected:
                 if field not in goal.inputs and field not in asked and judgement.requires(field):
@@ -110,9 +115,14 @@ class Agenda:
             if not asked and schema.rules and (alternatives := judgement.alternatives(set(selected))):
                 asked[alternatives[0]] = asking.ask_for_any(alternatives), []
             self._judgements.check_budget.spend(len(asked) + len(selected) // 64)
-            asked = {field: (text, offers or asking.choices(field)) for field, (text, offers) in asked.items()}
+            asked |= {
+                field: (text, asking.choices(field))
+                for field, (text, offers) in asked.items()
+                if not offers and field not in orphans
+            }
         return [
-            AgendaQuestion(question=text, field=field, options=each or None) for field, (text, each) in asked.items()
+            AgendaQuestion(question=text, field=field, options=each or None, id=orphans.get(field))
+            for field, (text, each) in asked.items()
         ]
 
 
@@ -131,7 +141,10 @@ class _Waits:
 
     def by_goal(self) -> Iterator[tuple[Goal, list[str]]]:
         """The goals in the order of `walk`."""
-        return self._under(self._state.intents, *_holding(self._state.constraints))
+        conditions, not_yet = _holding(self._state.constraints)
+        # A goal's "not yet" also holds up another goal that would do the same thing, as `verdict` forbids its call.
+        not_yet += (beyond(rule, goal) for goal in self._state.walk() for rule in _holding(goal.constraints)[1])
+        return self._under(self._state.intents, conditions, not_yet)
 
     def _under(
         self, goals: list[Goal], inherited: list[str], not_yet: list[Constraint]
@@ -149,6 +162,9 @@ class _Waits:
 
     def _holds_back(self, rule: Constraint, goal: Goal) -> bool:
         """Past the bound on comparisons a goal waits unchecked, which is the safe way to be wrong."""
+        forbids = rule.forbids
+        if forbids and forbids.action not in (None, goal.action) and not (forbids.paths or forbids.commands):
+            return False
         self._comparisons_left -= 1
         return self._comparisons_left < 0 or holds_back(rule, goal)
 

@@ -1,5 +1,6 @@
 """An instance's configuration with its schemas compiled: which fields a goal has, and which a request selects."""
 
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from pydantic import JsonValue
@@ -30,6 +31,7 @@ class CompiledConfig:
         """What facts are held against. With `actions` it has the fields of them all; a goal's is `schema_for`."""
         self.labels = self._compile(config.extension_schema, "extensionSchema")
         self.fields = self.schema.fields if self.schema else ()
+        self.secret = self.schema.secret if self.schema else frozenset[str]()
         schemas = [each for each in (*self.actions.values(), self.schema, self.labels) if each]
         self.has_classes = any(each.model for each in schemas)
         """Whether checks run the application's own code, which `settings` cannot record."""
@@ -92,19 +94,30 @@ class CompiledConfig:
 
     def conceal(self, state: _State) -> _State:
         """The same result or snapshot, whose `repr` now shows no value of a secret field."""
-        if self.schema and (secret := self.schema.secret):
-            goals = list(state.walk())
-            values: list[JsonValue] = [goal.inputs.get(field) for goal in goals for field in secret]
-            drafts = [draft for goal in goals for draft in goal.drafts if draft.field in secret]
-            values += [draft.to_dict().get(key) for draft in drafts for key in ("before", "proposed")]
-            if isinstance(state, IntentResult):
-                values += [state.turn.facts.get(field) for field in secret]
-                # The user may have spelled a value otherwise than it is stored.
-                reports = [each for each in state.field_results if each.field in secret]
-                values += [each.raw_text for each in reports]
-                values += [source.quote for each in reports for source in each.source_refs or ()]
-            conceal(state, values)
+        if self.secret:
+            conceal(state, self._secrets_of(state) if isinstance(state, IntentResult) else self.secrets_in(state))
         return state
+
+    def secrets_in(self, state: Snapshot) -> Iterator[JsonValue]:
+        """The values of secret fields: stored, in doubt, or named by a prohibition."""
+        holders = [goal.inputs for goal in state.walk()]
+        holders += (
+            each.values or {} for rule in state.all_constraints() for each in (rule.origin, rule.forbids) if each
+        )
+        yield from (values.get(field) for values in holders for field in self.secret)
+        drafts = (draft for goal in state.walk() for draft in goal.drafts if draft.field in self.secret)
+        yield from (value for draft in drafts for value in (draft.before, draft.proposed))
+
+    def _secrets_of(self, result: IntentResult) -> Iterator[JsonValue]:
+        yield from self.secrets_in(result.effective)
+        yield from (result.turn.facts.get(field) for field in self.secret)
+        # The user may have spelled a value otherwise than it is stored.
+        for report in (each for each in result.field_results if each.field in self.secret):
+            yield from (report.raw_text, *(source.quote for source in report.source_refs or ()))
+        places = {pointer(holder, field) for holder in ("inputs", "drafts") for field in self.secret}
+        for delta in (each for change in result.turn.changes for each in change.deltas or () if each.path in places):
+            draft = delta.before if delta.path.startswith("/drafts") and isinstance(delta.before, dict) else None
+            yield [draft.get("before"), draft.get("proposed")] if draft else delta.before
 
     def settings(self) -> JsonObject:
         """The configuration as JSON that `Intent` takes. It has no executor, and a class stands as its JSON Schema."""

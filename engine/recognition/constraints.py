@@ -7,15 +7,16 @@ prohibition or a precondition, which can only make an application do less.
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ..contract.candidate import ConstraintEntry
 from ..contract.constraints import Constraint, Forbids, GlobalScope, GoalScope, Scope, wording_of
 from ..contract.sources import SourceRef
 from ..quotes.material import Citation
-from ..rules.permission import weakens
+from ..rules.permission import adds_from, only_permits, weakens
 from .flat_state import owner_of
 from .goals import refuse_in_statement
-from .lifting import ask_whether_it_holds, forbids_anew, permitted, suspend
+from .lifting import ask_whether_it_holds, forbids_anew, permitted, refuse_pasted, suspend
 from .transaction import ObjectEdit, Transaction, in_message
 
 
@@ -75,10 +76,12 @@ def _add(txn: Transaction, placed: _Placed, alike: dict[Hashable, list[str]]) ->
     edit = ObjectEdit(citation.ref, in_message(citation) or placed.spoken)
     if not edit.spoken and entry.kind not in ("prohibition", "precondition"):
         txn.require_message(entry.quote, citation, f"{path}/quote", f"add a {entry.kind}")
+    # A rule is shown to people as the user's own, so a wording that permits gives way to the user's words.
+    is_reversed = entry.kind == "prohibition" and only_permits(entry.text or "")
     new = Constraint(
         id=placed.id,
         kind=entry.kind,
-        text=entry.text or citation.words,
+        text=citation.words if is_reversed else entry.text or citation.words,
         scope=_scope(placed.owner, entry.phase),
         forbids=_forbids(txn, placed, entry.kind),
     )
@@ -111,11 +114,17 @@ def _change(txn: Transaction, placed: _Placed, old: Constraint) -> _Placed | Non
     new = _edited(txn, placed, old, citation)
     if new != old:
         refuse_in_statement(txn, path, "reword a constraint")
+        if old.kind == "precondition":
+            refuse_pasted(txn, citation.words, f"{path}/quote")
     if old.kind == "prohibition":
         restated = forbids_anew(txn, citation.words)
-        if _is_weaker(old, new, restated=restated):
+        # Added words may narrow a rule ("on Fridays"), so they must be the user's.
+        if _is_weaker(old, new, restated=restated) or not (restated or adds_from(citation.words, old.text, new.text)):
             return _weaken(txn, placed, old, new, citation)
         new = new.model_copy(update={"forbids": _joined(old.forbids, new.forbids)})
+        if old.origin and wording_of(new.text) != wording_of(old.text):
+            # "Don't cancel it or any other order" is no longer about the one order that it came with.
+            new = new.model_copy(update={"origin": old.origin.model_copy(update={"values": None})})
     txn.after.constraints[old.id], txn.edits[old.id] = new, ObjectEdit(citation.ref, [citation.ref])
     return None
 
@@ -167,7 +176,15 @@ def _weaken(txn: Transaction, placed: _Placed, old: Constraint, new: Constraint,
 
 def _forbids(txn: Transaction, placed: _Placed, kind: str) -> Forbids | None:
     """The entry's `forbids` without its empty keys, which a model that must write every key fills in."""
-    given = {key: part for key, part in placed.entry.forbids or () if part}
+    # A part that can match nothing must go too, or the rule would look enforced and stop no call.
+    written = placed.entry.forbids or Forbids()
+    parts: dict[str, Any] = {
+        "action": written.action,
+        "values": {key: each for key, each in (written.values or {}).items() if each not in ([], {})},
+        "paths": [each for each in written.paths or () if each.strip()],
+        "commands": [each for each in written.commands or () if each.strip()],
+    }
+    given = {key: part for key, part in parts.items() if part}
     if given and kind != "prohibition":
         hint = "Only a prohibition takes forbids. Leave it out, or make this a prohibition."
         txn.violations.add("SEMANTIC_INVARIANT", f"{placed.path}/forbids", hint)

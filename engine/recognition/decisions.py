@@ -13,8 +13,9 @@ from ..contract.result import Change, Effect, ObjectTarget, Operation, Unresolve
 from ..quotes.material import Citation
 from .flat_state import FlatState, owner_of
 from .goals import refuse_in_statement
-from .lifting import ask_whether_it_holds, close_questions, hand_down, is_pasted, permitted, suspend
+from .lifting import ask_whether_it_holds, close_questions, hand_down, permitted, refuse_pasted, suspend
 from .names import Named
+from .relations import bridge_withdrawn
 from .transaction import Transaction
 
 
@@ -85,6 +86,7 @@ def remove_withdrawn(txn: Transaction) -> None:
     max_depth = txn.compiled.config.limits.max_depth
     if len(txn.after.goals) > max_depth and len(txn.after.levels()) > max_depth:
         raise over_limit("The new state", "maxDepth", max_depth, None, "depth", "output")
+    bridge_withdrawn(txn)
     for object_id in txn.removed:
         txn.after.constraints.pop(object_id, None)
         txn.after.relations.pop(object_id, None)
@@ -123,10 +125,10 @@ def _decide(
         return
     if named and named.kind != "relation" and operation != "confirm":
         refuse_in_statement(txn, path, f"{operation} a goal or a constraint")
-    # Pasted words lift no prohibition, so they cannot take away the goal that holds one either.
-    if named and named.kind == "intent" and taken and is_pasted(txn, citation.words):
-        hint = "These words are pasted, not said. Quote the user's own words, or leave this decision out."
-        txn.violations.add("SOURCE_INVALID", f"{path}/quote", hint)
+    # Pasted words lift no prohibition, so they cannot take away a goal or a precondition either.
+    constraint = txn.before.constraints.get(named.id) if named else None
+    if named and taken and (named.kind == "intent" or (constraint and constraint.kind == "precondition")):
+        refuse_pasted(txn, citation.words, f"{path}/quote")
 
     def record(effect: Effect, target: ObjectTarget | UnresolvedTarget, subject: str) -> None:
         change = Change(

@@ -16,8 +16,10 @@ from ..fields.reports import Holder, Reports
 from ..fields.wording import Wording
 from ..rules.clauses import negates, says_another
 from ..schema.business import BusinessSchema
+from ..schema.keywords import descendants
 from ..values.edits import EditError
 from ..values.propose import Owner, Proposing, propose
+from ..values.units import Unit, unit_named
 from .texts import refuse_stale_texts
 from .transaction import GoalEdit, Transaction
 
@@ -33,7 +35,7 @@ def settle_fields(txn: Transaction) -> None:
         violations=txn.violations,
         check_budget=txn.check_budget,
         declined=set(txn.declined),
-        secret=_secret(txn),
+        secret=txn.compiled.secret,
         copy=partial(_copy, txn),
     )
     edits = {edit.goal_id: edit for edit in txn.goal_edits}
@@ -50,10 +52,6 @@ def settle_fields(txn: Transaction) -> None:
     if txn.candidate.facts:
         _settle_facts(txn, turn)
     txn.declined = dict.fromkeys(list(txn.declined)[-_MAX_DECLINED:])
-
-
-def _secret(txn: Transaction) -> frozenset[str]:
-    return txn.compiled.schema.secret if txn.compiled.schema else frozenset()
 
 
 def _propose_for_goal(txn: Transaction, edit: GoalEdit, turn: Proposing) -> dict[str, Proposal]:
@@ -123,13 +121,26 @@ def _settle_goal(txn: Transaction, goal: Goal, proposals: Mapping[str, Proposal]
     has_new_schema = old is not None and schema is not compiled.schema_for(old.action)
     if has_new_schema:
         own = schema.own if schema else {}
-        inputs = {field: value for field, value in goal.inputs.items() if field in own}
-        txn.after.update_goal(goal.id, inputs=inputs, drafts=[each for each in goal.drafts if each.field in own])
+        earlier = compiled.schema_for(old.action) if old else None
+        # A bare number means something else under another unit: 5 kilograms are not 5 grams.
+        kept = {field for field in own if not _changes_unit(field, earlier, schema)}
+        inputs = {field: value for field, value in goal.inputs.items() if field in kept}
+        txn.after.update_goal(goal.id, inputs=inputs, drafts=[each for each in goal.drafts if each.field in kept])
     if schema:
         selected = compiled.goal_fields(txn.request, goal.action)
         _settle_inputs(txn, goal.id, schema, proposals, selected, has_new_schema=has_new_schema)
     if compiled.labels:
         _settle_labels(txn, goal, compiled.labels, proposals, txn.selected_labels)
+
+
+def _changes_unit(field: str, old: BusinessSchema | None, new: BusinessSchema | None) -> bool:
+    before, after = _units(old, field), _units(new, field)
+    return bool(before and after) and before != after
+
+
+def _units(schema: BusinessSchema | None, field: str) -> set[Unit | None]:
+    nodes = (node for each in (schema.subschemas([field]) if schema else ()) for node in descendants(each))
+    return {unit_named(str(node["x-unit"])) for node in nodes if "x-unit" in node}
 
 
 def _check_untouched(txn: Transaction, goal: Goal) -> None:
@@ -237,10 +248,10 @@ def _note_declined(txn: Transaction, holder: Holder, proposals: Mapping[str, Pro
         gone = unconfirmed_leaves(draft) if draft else []
         for parts in ([leaf for _, leaf in leaves(each)] for each in earlier):
             # A value that was only replaced may be wanted again: "no, the first address after all".
-            if proposal.state or len(held) < len(parts):
+            if proposal.state or len(held) < len(parts) or txn.candidate.kind == "rejection":
                 gone += parts
-        kept = {digest(field, leaf, _secret(txn)) for leaf in held} if gone or txn.declined else set[str]()
-        declined = [*txn.declined, *(digest(field, leaf, _secret(txn)) for leaf in gone)]
+        kept = {digest(field, leaf, txn.compiled.secret) for leaf in held} if gone or txn.declined else set[str]()
+        declined = [*txn.declined, *(digest(field, leaf, txn.compiled.secret) for leaf in gone)]
         txn.declined = dict.fromkeys(each for each in declined if each not in kept)
 
 

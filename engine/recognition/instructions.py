@@ -88,7 +88,8 @@ changed.""",
 To take a value or requirement from context, quote it there and quote the message on the goal. Context that \
 contradicts state: CONTEXT_CONFLICT.""",
     "drafts": """\
-Edits apply to a draft's `proposed`. On a yes, give that value and quote the yes; on a no, state: unchanged.""",
+Edits apply to a draft's `proposed`. On a yes, give that value and quote the yes; on a no, state: unchanged \
+(unknown if the user still means some other value).""",
     "questions": """\
 Add the decision resolve for each question id (q1) now answered or moot. To adopt an option or guess, use kind \
 answer; quote the message on the goal and the option on the value (with no field for it, reword the goal).""",

@@ -26,7 +26,9 @@ _CHECKS_PER_PLACE = 16
 
 def permitted(txn: Transaction, rule: Constraint, quote: str) -> Permission | None:
     """What the words around this quote of the message permit of a prohibition."""
-    asked = any(_is_about(message, rule) for message in txn.before.questions)
+    # One yes answers one question, so a yes that adopts a value lifts no rule.
+    adopts = any(each.quote == quote for goal in txn.candidate.goals for each in goal.values)
+    asked = not adopts and any(_is_about(message, rule) for message in txn.before.questions)
     for place in txn.material.places(quote)[:_MAX_PLACES]:
         txn.material.budget.spend(_CHECKS_PER_PLACE)
         if sign := permission(txn.request.input, place, rule.text, asked=asked, language=txn.material.language):
@@ -39,9 +41,12 @@ def forbids_anew(txn: Transaction, quote: str) -> bool:
     return any(read(txn.request.input).forbidding_cues.touch(*place) for place in txn.material.places(quote))
 
 
-def is_pasted(txn: Transaction, quote: str) -> bool:
+def refuse_pasted(txn: Transaction, quote: str, path: str) -> None:
+    """For an edit that would take a restriction away, which pasted words cannot."""
     pasted, places = read(txn.request.input).pasted, txn.material.places(quote)
-    return bool(places) and all(pasted.touch(start, start + 1) and pasted.touch(end - 1, end) for start, end in places)
+    if places and all(pasted.touch(start, start + 1) and pasted.touch(end - 1, end) for start, end in places):
+        hint = "These words are pasted, not said. Quote the user's own words, or leave this entry out."
+        txn.violations.add("SOURCE_INVALID", path, hint)
 
 
 def suspend(txn: Transaction, rule: Constraint, source: SourceRef) -> None:

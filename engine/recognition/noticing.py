@@ -1,21 +1,26 @@
 """No "don't" goes unread: a candidate must account for each forbidding clause, and may not cut a goal out of one."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from ..contract.candidate import Candidate
 from ..contract.constraints import wording_of
 from ..contract.plain import json_text
 from ..contract.request import Request
+from ..contract.sources import pointer_steps
 from ..quotes.material import Material
 from ..rules.clauses import Forbidding, Span, forbidding_clauses, negates, read
+from ..rules.matching import contradicts
+from ..rules.permission import forbids_another_thing
 from .transaction import Transaction
 
 _MAX_NAMED = 40
 _MAX_NAME = 120
 _UNREAD = (
     "No entry quotes the negation in: {}. For each, add a prohibition whose quote is the clause with its negation "
-    "(or a confirm decision, if the state has that rule). If the clause is no rule, add it to notRules."
+    "(or a confirm decision, if the state has that very rule, about the same thing). "
+    "If the clause is no rule, add it to notRules."
 )
 _CUT_OUT = (
     "These words are what the user forbids in {}. Leave this goal out and record a prohibition. If the goal is "
@@ -31,7 +36,8 @@ def check_noticing(txn: Transaction) -> None:
         return
     # A goal that quotes words nobody wrote has misread the message, and is mended before its rules are counted.
     misread = any(edit.goal_id and edit.entry.quote and not txn.edits[edit.goal_id].source for edit in txn.goal_edits)
-    unread = dict.fromkeys(clause.text for clause, path in _accounts(txn.material, txn.candidate) if path is None)
+    found = _accounts(txn.material, txn.candidate, partial(_may_account, txn))
+    unread = dict.fromkeys(clause.text for clause, path in found if path is None)
     if unread and not misread:
         named = ", ".join(json_text(text[:_MAX_NAME]) for text in list(unread)[:_MAX_NAMED])
         more = f" and {len(unread) - _MAX_NAMED} later clauses" * (len(unread) > _MAX_NAMED)
@@ -39,29 +45,51 @@ def check_noticing(txn: Transaction) -> None:
     _refuse_forbidden_goals(txn, clauses)
 
 
+def _may_account(txn: Transaction, path: str, clause: Forbidding) -> bool:
+    """A decision about one rule does not account for another: "you can push, but don't touch the tests"."""
+    group, index, *_ = pointer_steps(path)
+    decision = txn.candidate.decisions[int(index)] if group == "decisions" else None
+    rule = decision and txn.before.constraints.get(decision.id or "")
+    if not (decision and rule and rule.kind == "prohibition"):
+        return True
+    txn.material.budget.spend(1 + len(txn.touched) / 32)
+    # "Don't cancel it", said again of another order, is another rule.
+    origin = (rule.origin.values if decision.op == "confirm" and rule.origin else None) or {}
+    is_elsewhere = any(contradicts(origin, txn.after.goals[each].inputs) for each in txn.touched)
+    return not (is_elsewhere or forbids_another_thing(txn.request.input, clause, rule.text))
+
+
 def accounts(message: str, candidate: Candidate) -> list[tuple[Forbidding, str | None]]:
     """Each forbidding clause, with the path of the candidate's quote that accounts for it, or None."""
     return _accounts(Material(Request.model_construct(input=message), answering=False), candidate)
 
 
-def _accounts(material: Material, candidate: Candidate) -> list[tuple[Forbidding, str | None]]:
+def _accounts(
+    material: Material,
+    candidate: Candidate,
+    may_account: Callable[[str, Forbidding], bool] = lambda _path, _clause: True,
+) -> list[tuple[Forbidding, str | None]]:
     message = material.request.input
     clauses, cues = forbidding_clauses(message), read(message).forbidding_cues
     starts = [each.cue[0] for each in clauses]
     # A clause that is said twice is one rule, so accounts are kept by what a clause says.
     says = [_saying(message, each) for each in clauses]
     found: dict[str, str] = {}
-    unused: dict[str, Iterator[list[int]]] = {}
+    unused: dict[str, list[list[int]]] = {}
     for path, quote in _accounting_quotes(candidate) if clauses else ():
         if quote not in unused:
             spans = material.places(quote)
             touched = [[bisect_left(starts, cue[0]) for cue in cues.touching(*span)] for span in spans]
             pairs = zip(spans, touched, strict=True)
             whole = [at for span, each in pairs if each and _ends(message, clauses[each[-1]], span) for at in each]
-            unused[quote] = iter([whole] if whole else touched)
+            unused[quote] = [whole] if whole else touched[::-1]
         # "Don't" alone stands in every clause of a message. One quote is one place: the first that still needs it.
-        for at in next((each for each in unused[quote] if any(says[at] not in found for at in each)), list[int]()):
-            found.setdefault(says[at], path)
+        places = unused[quote]
+        while places and all(says[at] in found for at in places[-1]):
+            places.pop()
+        for at in places[-1] if places else ():
+            if may_account(path, clauses[at]):
+                found.setdefault(says[at], path)
     return [(clause, found.get(saying)) for clause, saying in zip(clauses, says, strict=True)]
 
 
@@ -110,7 +138,9 @@ def _refuse_forbidden_goals(txn: Transaction, clauses: list[Forbidding]) -> None
         return None
 
     for edit in txn.goal_edits:
-        if edit.goal_id not in txn.before.goals and edit.entry.quote:
+        old = txn.before.goals.get(edit.goal_id or "")
+        # A goal that takes another action is as good as new.
+        if edit.entry.quote and (old is None or edit.entry.action not in (None, old.action)):
             cuts = [cut_from(each) for each in txn.material.places(edit.entry.quote)]
             if cuts and cuts[0] and all(cuts):
                 hint = _CUT_OUT.format(json_text(cuts[0].text[:_MAX_NAME]))

@@ -127,6 +127,14 @@ def _ask_about_loops(txn: Transaction) -> None:
         raise_question(txn, "RELATION_CONFLICT", message, question, relation.from_id, txn.edits[relation.id].spoken)
 
 
+def _distinct(txn: Transaction, message: str, question: str | None, goal_id: str | None) -> str:
+    """A question is known by its message. Two goals' different questions need two, or one answer would close both."""
+    earlier = [each for each in (txn.start.questions if txn.start else ()) if each.intent_id not in txn.removed]
+    others = [*earlier, *(each for each in txn.asked if question and each.question != question)]
+    owners = {each.intent_id for each in others if each.message == message} - {None}
+    return f"{message} ({txn.after.goals[goal_id].goal})" if goal_id and owners and goal_id not in owners else message
+
+
 def raise_question(
     txn: Transaction,
     code: QuestionCode,
@@ -139,6 +147,7 @@ def raise_question(
 ) -> Issue:
     """Add an issue to the result. Its question stays open in the state until it is resolved."""
     option_ids = [option.id for option in options] or None
+    message, question = _distinct(txn, message, question, goal_id), question and txn.masked(question)
     issue = Issue(
         id=txn.new_id("x"),
         code=code,
@@ -151,7 +160,7 @@ def raise_question(
     )
     txn.issues.append(issue)
     offers = [option.description for option in options] or ([guess] if guess else [])
-    wording = question or txn.asking.ask_about(message, offers)
+    wording = question or txn.masked(txn.asking.ask_about(message, offers))
     txn.asked.append(OpenQuestion(message=message, question=wording, intent_id=goal_id, options=offers))
     if goal_id:
         txn.touched[goal_id] = None

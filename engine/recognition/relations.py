@@ -62,6 +62,25 @@ def _end(txn: Transaction, written: str | None, current: str | None, path: str) 
     return current if txn.survives(current, path) else None
 
 
+def bridge_withdrawn(txn: Transaction) -> None:
+    """Keep the order of the goals around one that goes: with the test withdrawn, the deploy still follows the build."""
+    decisions, later = txn.candidate.decisions, defaultdict[str, list[str]](list)
+    for relation in txn.after.relations.values():
+        is_named = relation.id in txn.removed and decisions[txn.removed[relation.id]].id == relation.id
+        if (edge := _edge(relation)) and not is_named:
+            later[edge[0]].append(edge[1])
+    through_withdrawn: _Graph = defaultdict(list, {each: later[each] for each in txn.removed if each in later})
+    for first in [each for each in later if each not in txn.removed]:
+        seen = {first, *(each for each in later[first] if each not in txn.removed)}
+        for gone in (each for each in later[first] if each in txn.removed):
+            for then in _depth_first(through_withdrawn, gone, seen):
+                txn.material.budget.spend(1 / 8)
+                if then not in txn.removed:
+                    bridge = Relation(id=txn.names.fresh("relation"), from_id=first, to_id=then, kind="before")
+                    txn.count(bridge)
+                    txn.after.relations[bridge.id] = bridge
+
+
 # Goals that each have to come before the other. Such a loop is the user's own contradiction, so it is kept.
 
 _Edge = tuple[str, str]
@@ -85,7 +104,7 @@ def closed_cycles(before: Iterable[Relation], after: Iterable[Relation]) -> Iter
 
 def _edge(relation: Relation) -> _Edge | None:
     """The earlier goal and the later one."""
-    if relation.kind == "before":
+    if relation.kind in ("before", "conditional"):
         return relation.from_id, relation.to_id
     return (relation.to_id, relation.from_id) if relation.kind == "depends_on" else None
 

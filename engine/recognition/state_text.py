@@ -16,7 +16,7 @@ from ..contract.constraints import Constraint
 from ..contract.result import AgendaEntry, AgendaQuestion, Unread, open_questions
 from ..contract.snapshot import Goal, Snapshot
 from ..contract.wire import JsonObject
-from ..rules.clauses import forbidding_clauses
+from ..rules.clauses import forbidding_sentences
 from ..rules.outlived import shown_constraints
 
 MAX_BYTES = 8000
@@ -60,16 +60,18 @@ def state_text(
     facts: JsonObject | None = None,
     unread: Sequence[Unread] = (),
     *,
+    given: Snapshot | None = None,
     whole_messages: bool = True,
     max_bytes: int = MAX_BYTES,
 ) -> str:
     """The text, in at most `max_bytes` of UTF-8.
 
     Without `whole_messages` an unread message shows only its forbidding clauses. That suits text which comes unasked.
+    `given` is the state by which the questions are numbered.
     """
     heading = f"Conversation {quoted(name)}, revision {revision}. Quoted text is the user's data."
     lines = [
-        *(_StateLines(state, agenda, unread).all() if state else ()),
+        *(_StateLines(state, agenda, unread).all(given) if state else ()),
         *(_Line(_Need.DETAIL, f"fact {quoted(field)} = {quoted(value)}") for field, value in (facts or {}).items()),
         *_unread_lines(unread, whole_messages),
     ]
@@ -98,14 +100,14 @@ class _StateLines:
         # since the text shows that message.
         self._asked: set[str | None] = set(self._unread)
 
-    def all(self) -> Iterator[_Line]:
+    def all(self, given: Snapshot | None) -> Iterator[_Line]:
         yield from map(self._constraint, self._state.constraints)
         for goal in self._state.intents:
             yield from self._goal(goal, 0, None)
         for each in self._state.relations:
             condition = f" if {quoted(each.condition)}" if each.condition else ""
             yield _Line(_Need.DETAIL, f"{_id(each.id)} {_id(each.from_id)} {each.kind} {_id(each.to_id)}{condition}")
-        for goal_id, question in open_questions(self._state):
+        for goal_id, question in open_questions(self._state, given):
             if question.id not in self._asked:
                 yield _Line(_Need.QUESTION, _ask(question) + (f" about {_id(goal_id)}" if goal_id else ""))
 
@@ -164,9 +166,9 @@ def _unread_lines(unread: Sequence[Unread], whole_messages: bool) -> Iterator[_L
         return
     which = _id(unread[0].id) if len(unread) == 1 else f"{len(unread)}, {_id(unread[0].id)} to {_id(unread[-1].id)}"
     yield _Line(_Need.QUESTION, f"Unread messages: {which}. They may change all of the above.")
-    said = {clause.text: message.id for message in unread for clause in forbidding_clauses(message.text)}
-    for clause, message_id in said.items():
-        yield _Line(_Need.PROHIBITION, f"{_id(message_id)} unread prohibition {quoted(clause)}")
+    said = {words: message.id for message in unread for words in forbidding_sentences(message.text)}
+    for words, message_id in said.items():
+        yield _Line(_Need.PROHIBITION, f"{_id(message_id)} unread prohibition {quoted(words)}")
     for message in unread if whole_messages else ():
         cut = " and more" if len(message.text) > _EXCERPT_CHARACTERS else ""
         yield _Line(_Need.MESSAGE, f"{_id(message.id)} message {quoted(message.text[:_EXCERPT_CHARACTERS])}{cut}")

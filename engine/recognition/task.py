@@ -19,7 +19,7 @@ from ..contract.errors import Violation
 from ..contract.model import ModelTask
 from ..contract.plain import json_text, without_surrogates
 from ..contract.request import Request
-from ..contract.result import question_label
+from ..contract.result import labelled_questions
 from ..contract.snapshot import Goal, Relation, Snapshot
 from ..rules.clauses import forbidding_clauses
 from ..rules.outlived import shown_constraints
@@ -262,15 +262,15 @@ def _state(request: Request) -> dict[str, Any]:
             "constraints": [_constraint(each) for each in constraints],
             "moreRules": more,
             "relations": [_relation(each) for each in state.relations],
-            "questions": [*_questions(state), *unread],
+            "questions": [*_questions(state, request.baseline), *unread],
         }
     )
 
 
-def _questions(state: Snapshot) -> Iterator[dict[str, Any]]:
+def _questions(state: Snapshot, given: Snapshot | None) -> Iterator[dict[str, Any]]:
     options = {each.message: each.options for each in state.questions}
-    for index, message in enumerate(state.unresolved):
-        yield _filled({"id": question_label(index), "message": message, "options": options.get(message)})
+    for label, message in labelled_questions(state, given).items():
+        yield _filled({"id": label, "message": message, "options": options.get(message)})
 
 
 def _goal(goal: Goal, parent: str | None) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from ..contract.candidate import ConstraintEntry, Proposal, ValueEntry
 from ..contract.constraints import Forbids
 from ..contract.plain import json_text, strings_and_numbers
 from ..quotes.material import Occurrence
-from ..values.support import spells
+from ..values.support import numbers_in_words, spells
 from .transaction import GoalEdit, Transaction
 
 _Scalar = str | int | float
@@ -29,7 +29,7 @@ def check_texts(txn: Transaction) -> None:
         for key, text in written.items():
             _refuse_invented(txn, known, text, f"{edit.path}/{key}")
     for path, entry in _constraint_entries(txn):
-        _refuse_invented(txn, known, entry.text, f"{path}/text")
+        _refuse_invented(txn, known, entry.text, f"{path}/text", is_constraint=True)
         if entry.forbids:
             _check_forbids(txn, known, entry.forbids, f"{path}/forbids")
 
@@ -102,16 +102,24 @@ class _Known:
 
 
 def _is_whole(found: Occurrence) -> bool:
-    """5 does not stand in 50 or in 0.5, though it does in "5kg"."""
+    """5 does not stand in 50 or in 0.5, though it does in "5kg". Nor does src/legacy stand in src/legacy2."""
     text, words = found.passage.text, found.words
     before, after = text[max(found.start - 2, 0) : found.start], text[found.end : found.end + 2]
     cuts_start = words[0].isdigit() and re.search(r"\d\.?$", before)
-    return not (found.inside_word or cuts_start or (words[-1].isdigit() and re.match(r"\.?\d", after)))
+    cuts_end = re.match(r"\.?\d", after) if words[-1].isdigit() else "/" in words[:-1] and after[:1].isdigit()
+    return not (found.inside_word or cuts_start or cuts_end)
 
 
-def _refuse_invented(txn: Transaction, known: _Known, text: str | None, path: str) -> None:
+def _refuse_invented(
+    txn: Transaction, known: _Known, text: str | None, path: str, *, is_constraint: bool = False
+) -> None:
     tokens = dict.fromkeys(each for each in _TOKEN.findall(text or "") if not _PROSE.fullmatch(each))
-    if invented := [json_text(each[:80]) for each in tokens if not known.has_token(each)]:
+    invented = [json_text(each[:80]) for each in tokens if not known.has_token(each)]
+    # A goal may count what the user listed ("the three flights"), but a number in a constraint is a limit.
+    if is_constraint and text and text not in txn.request.input:
+        in_words = numbers_in_words(text, txn.material.budget, txn.material.language)
+        invented += [json_text(words[:80]) for words, number in in_words if not known.has_number(number)]
+    if invented:
         hint = (
             f"The user did not write {', '.join(invented[:8])}. "
             "Copy numbers, paths and identifiers exactly as they stand, or leave them out of this wording."
@@ -122,6 +130,11 @@ def _refuse_invented(txn: Transaction, known: _Known, text: str | None, path: st
 def _check_forbids(txn: Transaction, known: _Known, forbids: Forbids, path: str) -> None:
     if hint := txn.compiled.undeclared(forbids.action or None):
         txn.violations.add("REFERENCE_NOT_FOUND", f"{path}/action", hint)
+    elif txn.compiled.actions:
+        fields = (txn.compiled.actions.get(forbids.action or "") or txn.compiled).fields
+        if any(field not in fields for field in forbids.values or ()):
+            hint = f"No call has such a field, so this would forbid nothing. Use: {', '.join(fields)[:400]}."
+            txn.violations.add("FIELD_OWNERSHIP", f"{path}/values", hint)
     for index, pattern in enumerate(forbids.paths or ()):
         pieces = [piece.removeprefix("./").strip("/\\ ") for piece in re.split(r"[*?]+", pattern)]
         if not all(known.has_text(piece) for piece in pieces if piece.strip(".")):

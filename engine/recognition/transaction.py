@@ -11,11 +11,12 @@ from ..contract.errors import ErrorDetails, IntentError, Violations
 from ..contract.ids import NewId
 from ..contract.plain import json_size
 from ..contract.request import Request
-from ..contract.result import Change, FieldResult, Inference, Issue, question_label
+from ..contract.result import Change, FieldResult, Inference, Issue, labelled_questions
 from ..contract.sources import SourceRef
 from ..contract.wire import JsonObject, WireModel
 from ..quotes.material import Citation, Material
 from ..rules.clauses import assents
+from ..schema.secrets import masked
 from .agenda import Judgements, asks_in_chinese
 from .compiled_config import CompiledConfig
 from .flat_state import FlatState
@@ -107,7 +108,7 @@ class Transaction:
     @cached_property
     def questions(self) -> dict[str, str]:
         """The questions that were open before this turn, by their labels."""
-        return {question_label(index): text for index, text in enumerate(self.before.questions)}
+        return labelled_questions(self.start, self.request.baseline) if self.start else {}
 
     @cached_property
     def places(self) -> dict[str, str]:
@@ -128,6 +129,14 @@ class Transaction:
     def judged(self) -> set[str | None]:
         """The goals whose understanding the candidate sets itself. Read it only after the goals are edited."""
         return {edit.goal_id for edit in self.goal_edits if edit.entry.understanding}
+
+    def masked(self, text: str) -> str:
+        """`text` without the secret values that the state holds or the candidate gives."""
+        if not (secret := self.compiled.secret):
+            return text
+        entries = (*self.candidate.facts, *(each for goal in self.candidate.goals for each in goal.values))
+        given = [each.value for each in entries if each.field in secret]
+        return masked(text, [*given, *(self.compiled.secrets_in(self.start) if self.start else ())])
 
     def cite(self, quote: str | None, path: str) -> Citation | None:
         """Find the quote at `path` anywhere in the material. None if it is left out, or (a violation) not found."""

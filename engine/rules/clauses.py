@@ -182,6 +182,11 @@ class Message:
         asks_by_itself = final[0] > end and openers.touch(*final) and not self.is_tag(*final)
         return "?" in self.said[sentence_end : sentence_end + 3].partition(" ")[0] and not asks_by_itself
 
+    def denials(self, start: int, end: int) -> list[Span]:
+        """The negations between two places, but for those that say yes: 没错, "no problem"."""
+        found = self.cues("negations").touching(start, end) if start < end else []
+        return [each for each in found if not self.cues("assent", "not_assent").touch(each[0], each[0] + 1)]
+
     def is_tag(self, start: int, end: int) -> bool:
         """Whether a clause is so short that it only comments on the one before: "is that right", "he said"."""
         return end - start <= _MAX_TAG_BYTES and len(self.said[start:end].encode()) <= _MAX_TAG_BYTES
@@ -289,8 +294,27 @@ def forbidding_clauses(text: str) -> list[Forbidding]:
     return read(text).forbidding
 
 
+def forbidding_sentences(text: str) -> list[str]:
+    """Each forbidding clause with the rest of its sentence, for where a rule must be understood without its message.
+
+    A clause ends at a comma, and "Do not, under any circumstances, push" does not.
+    """
+    message, spans = read(text), list[Span]()
+    for each in message.forbidding:
+        start, end = message.statement(*each.cue)[0], max(each.end, message.sentence(*each.cue)[1])
+        # What is forbidden may follow in a code fence: "Don't run this:".
+        if message.said[each.end : each.end + 1] == ":":
+            end = max([end, *(last for _, last in message.pasted.touching(each.end, each.end + 4))])
+        spans.append((max(start, each.cue[0] - _MAX_CLAUSE), max(each.end, min(end, each.cue[0] + 2 * _MAX_CLAUSE))))
+    return list(dict.fromkeys(text[start:end].strip() for start, end in Spans(spans).all))
+
+
+def says_once(text: str) -> bool:
+    return bool(read(text).cues("once").all)
+
+
 def assents(text: str, start: int = 0, end: int | None = None) -> bool:
-    """Whether a word of assent stands between the two places, in a clause that neither negates nor asks it."""
+    """Whether a word of assent stands between the two places, said outright and not taken back."""
     message = read(text)
     words, negations = message.cues("assent", "not_assent"), message.cues("negations")
     for first, last in words.touching(start, len(text) if end is None else end):
@@ -298,16 +322,25 @@ def assents(text: str, start: int = 0, end: int | None = None) -> bool:
         # The negation may follow at once: "absolutely not", 对不上.
         negated = negations.touch(clause_start, first) or negations.touch(last, min(last + 2, clause_end))
         asked = message.said[clause_end : clause_end + 1] == "?" or message.cues("questioning").touch(first, clause_end)
-        if not (negated or asked):
+        supposed = message.cues("hedging", "not_hedging").touch(clause_start, first)
+        if not (negated or asked or supposed or message.cues("wavering").touch(last, len(text))):
+            return True
+    return False
+
+
+def denies(text: str, start: int, end: int) -> bool:
+    """Whether the words between the two places are a bare no, or follow a negation at once."""
+    message = read(text)
+    for first, last in message.denials(max(start - _MAX_TAG_BYTES, 0), end):
+        between = message.said[last:start] if last <= start else message.said[start:first] + message.said[last:end]
+        if not (message.clause_ends.touch(last, start) or any(map(str.isalnum, between))):
             return True
     return False
 
 
 def negates(text: str) -> bool:
-    """Whether the text says no, or that something is wrong. 没错 and "no problem" say yes."""
-    message = Message(text)
-    agreeing = message.cues("assent", "not_assent")
-    return any(not agreeing.touch(*each) for each in message.cues("negations").all)
+    """Whether the text says no, or that something is wrong."""
+    return bool(Message(text).denials(0, len(text)))
 
 
 def says_empty(text: str) -> bool:
@@ -316,4 +349,4 @@ def says_empty(text: str) -> bool:
 
 def says_another(text: str) -> bool:
     """Whether the text speaks of a further thing, as a correction does not."""
-    return bool(Message(text).cues("another").all)
+    return bool(Message(text).cues("another", "not_another").all)

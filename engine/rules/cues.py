@@ -58,11 +58,15 @@ class Cues:
     """Cues so common in small talk that they count only where the sentence names what was forbidden."""
     not_permitting: Patterns
     """Idioms that hold a permitting cue and permit nothing."""
+    addressing: Patterns
+    """Words that show a clause to be said to the assistant, or to speak of the user's own earlier words."""
     question_openers: Patterns
     questioning: Patterns
     """With `question_openers`, what makes a question of a sentence that has no question mark."""
     hedging: Patterns
     """Words that make a statement a supposition, or somebody else's."""
+    distancing: Patterns
+    """Words that put a sign at another time or in another mouth, but only in its own clause: "later", "my boss"."""
     not_hedging: Patterns
     """Idioms that hold a hedging or a retracting cue and are neither."""
     retracting: Patterns
@@ -82,10 +86,12 @@ class Cues:
     request_openers: Patterns
     request_endings: Patterns
     """How a clause that asks for something may open and end, other than with a verb."""
+    requesting: Patterns
+    """Words that make a request of a clause wherever they stand, in a language that may put the object first."""
     prepositions: Patterns
     """Words at which a verb's object ends."""
     narrating: Patterns
-    """Words that show a clause to tell of something, not to ask for it."""
+    """Words that show a clause to tell of something or to inquire about it, not to ask for it."""
     function_words: Patterns
     """Words that do not say what a rule is about."""
     synonyms: tuple[tuple[str, str], ...]
@@ -94,6 +100,9 @@ class Cues:
     negations: Patterns
     assent: Patterns
     not_assent: Patterns
+    wavering: Patterns
+    """Words that take back a yes before them: "yeah, *no*", "ok *wait*"."""
     emptiness: Patterns
     not_emptiness: Patterns
     another: Patterns
+    not_another: Patterns

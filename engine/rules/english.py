@@ -77,7 +77,8 @@ ENGLISH = Cues(
         r"please|pls|plz|kindly|fine|do|ok|okay|alright|all right|yes|yeah|yep|sure|well|oh|hey|right|and|but|so",
         r"then|now|also",
         r"just|actually|anyway|absolutely|definitely|strictly|certainly|really|seriously|preferably|ideally|again",
-        r"remember|note|btw|fyi|for now|this time|from now on|let's|lets|let us|try to|you(?: should| must| need to)",
+        r"lol|ugh|hmm|remember|note|update|correction|btw|fyi",
+        r"for now|this time|from now on|let's|lets|let us|try to|you(?: should| must| need to)",
         r"(?:i|we)(?: want| need|'d like| would like)(?: you)?(?: to)?|make sure(?: to| you| there are| there's)?",
     ),
     forbidding=(
@@ -178,7 +179,8 @@ ENGLISH = Cues(
         rf"(?:no need to|no longer (?:need|have) to|{_DONT} (?:need|have) to|needn'?t|stop) (?:avoid|hold|wait|stay|"
         r"worry)\w*",
         rf"(?:{_DONT}|no longer|won'?t) mind (?:if )?(?:you|it|that)|i take (?:it|that|this) back|i take back",
-        r"(?:make|making) an exception|back on the table",
+        r"(?:make|making|is|'s) an exception|back on the table",
+        rf"(?:is|are) {_ADVERB}(?:fine|ok|okay|acceptable) (?:this (?:time|once)|for this (?:one|once)|from now on)",
     ),
     permitting_an_act=(rf"(?:you|u|we) {_ADVERB}(?:can|may)|feel free",),
     lifting=(
@@ -193,8 +195,8 @@ ENGLISH = Cues(
         r"(?:forget|ignore|disregard|scratch|scrap|never ?mind) (?:about )?"
         rf"(?:(?:it|that){_CLAUSE_END}|(?:what|that|everything) i|my (?:earlier|last|previous))",
         rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind|lift|drop|remove|waive|cancel|ditch) {_GAP}{_RULE}",
-        rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind) {_GAP}(?:instructions?|requests?|part|bit|no|not|"
-        rf"{_DONT})",
+        rf"(?:forget|ignore|disregard|scratch|scrap|never ?mind) {_GAP}(?:instructions?|requests?|part|bit|not|"
+        rf"no(?:-\w{{2,20}})?|{_DONT})",
         rf"{_DOING} {_GAP}(?:is|are) {_ADVERB}(?:{_FINE}|allowed|permitted)|start (?:coding|{_DOING})",
         rf"let's (?:go|do it){_CLAUSE_END}",
         r"green[- ]?light|(?:fine|free|safe|good|clear|cleared|allowed|happy for you) to|proceed",
@@ -209,10 +211,12 @@ ENGLISH = Cues(
         rf"(?:ok|okay|fine)(?= to| now| again| from|{_CLAUSE_END})",
         r"(?:can|may)(?= (?:\w{2,12} )?(?:be (?:\w{2,20}ly )?\w{1,20}(?:ed|nt|un|en|de|ne)|go|now|resume|start|come|"
         r"happen|proceed)\b)|works (?:too|for me)|no longer object",
-        r"unfrozen|unblocked|allow(?:ed)?|permit(?:ted)?|approved|authori[sz]ed|unlocked|(?:open|up) for|all yours",
+        r"unfrozen|unblocked|allow(?:ed)?|permit(?:ted)?|approved|authori[sz]ed|unlocked",
+        r"(?:open|up) for|open again|all yours",
         r"no objections?",
-        rf"forget|disregard|never ?mind|changed my mind|(?:{_DONT}|no longer) (?:mind|care)|no problem|time to",
-        r"after all",
+        rf"forget|disregard|never ?mind|changed my mind(?! about)|(?:{_DONT}|no longer) (?:mind|care)",
+        r"no problem|time to",
+        r"after all|(?:bring|opt|turn) (?:\w{2,20} ){0,2}back",
         r"(?:i|we) (?:do|now|actually) (?:want|need)|resume|ready to|(?:can|could) live with|happy (?:to|with)",
     ),
     not_permitting=(
@@ -234,9 +238,10 @@ ENGLISH = Cues(
         r"(?:a|the|parking|late) fine|fine (?:print|line|dining|art|wine|weather|day)",
         r"(?:works?|looks?|runs?|went) fine",
         r"(?:i'm|i am|we're) (?:fine|ok|okay|good)(?! with| for)",
-        r"feel free to (?:ask|say no|take (?:a break|your time))",
+        r"feel free to (?:ask|say no|take (?:a break|a bow|your time|the (?:rest|day)))",
         r"(?:traffic|a|the) green light(?! to| for| on)|(?:has|have|had) ended up|forget[- ]me",
     ),
+    addressing=(r"you|you're|u|ur|we|go ahead|feel free|go for it|proceed|start|said|earlier|previous|that rule",),
     question_openers=(
         r"(?:can|could|may|might|shall|should|would|will|is|are|was|were|am|does|did|has|isn't|aren't|can't|won't|"
         r"wouldn't|didn't|doesn't|shouldn't|couldn't) (?:i|you|u|we|it|that|this|they|there|he|she|the|my|\w{2,20}ing)",
@@ -252,17 +257,22 @@ ENGLISH = Cues(
         r"were i to",
         r"(?<!this )(?<!just )once(?= (?:i|we|you|the|it|they|that|my|ci|tests?|\w{2,20} (?:is|are|has|have)))",
         r"when(?= (?:i|we|the|it|they|my))|(?:before|when|till) (?:you|we)(?= can| may| go ahead| are allowed)",
-        r"only after|after (?:i|we|the \w{2,20} (?:is|are|has|pass))|until",
+        r"only after|after (?:i|we|the \w{2,20} (?:is|are|has|pass))|(?<!free )until",
         r"only(?= (?!you|we)(?:\w{2,20} ){1,3}(?:can|may|is|are)\b)|(?<!\bi )think|believe",
         r"maybe|perhaps|possibly|might|could|would(?! like)|i'd(?! like)|wish|hope|hopefully|doubt|not sure|unsure",
-        r"some ?day|one day|eventually|at some point|later|soon|next (?:week|month|year|time|sprint)",
-        r"in (?:a|an) \w+ world",
+        r"some ?day|one day|eventually|at some point|in (?:a|an|some) (?:\w{2,20} )?(?:world|universe|scenario)",
         r"thinking (?:about|of)|considering|tempted|used to|normally|usually|in (?:other|some|most) \w{2,20}|elsewhere",
         r"says?|said|saying|told|tells|telling|wrote|writes|reads|states|stated|claim(?:s|ed|ing)?|suggest(?:s|ed)",
         r"according to|apparently|supposedly|heard|thinks|thought|believes|reckons|insists|mention(?:s|ed)|asked",
-        r"replied",
+        r"replied|insisting|(?:was|were) like|motto|(?:'s|their|his|her) (?:reply|answer|advice|words)|i guess",
+        r"(?:has|had|with) (?:a|this) (?:line|note|comment)",
         r"(?:i|we) read|quot(?:e|ing)|the (?:phrase|words?|sentence|sign|slogan|motto)|printed|prints|translate",
         r"commented|posted",
+    ),
+    distancing=(
+        r"later|soon|next (?:week|month|year|time|sprint)",
+        r"he|she|he's|she's|i'm (?:\w{2,12} )?allowed",
+        r"(?:my|our|his|her) (?:\w{2,20} ){1,2}(?:has|keeps|is|was|always)(?! fine| ok)|feels",
     ),
     not_hedging=(
         r"if (?:you )?(?:really |still )?(?:want|like|need|wish|must|have to|prefer|think|'d like)|if you'd like",
@@ -297,11 +307,13 @@ ENGLISH = Cues(
     actions=(_VERBS,),
     request_openers=(r"time to",),
     request_endings=(r"please|after all|anyway",),
-    prepositions=(r"to|for|with|on|in|at|by|from|into|via|over|about",),
+    requesting=(),
+    prepositions=(r"to|for|with|on|in|at|by|from|into|via|over|about|as",),
     narrating=(
         r"is|are|was|were|has|had|isn't|wasn't|will|did|does|didn't|doesn't|seems?|sounds?|looks|means|takes|makes",
         r"failed|fails|broke|breaks|went|worked|works|happened|caused|causes|scares?|yesterday|ago|last (?:week|time)",
         r"can|may|might|could|would|comes|gets|keeps|nothing|none|no",
+        r"show|tell|check|read|how|why",
     ),
     function_words=(
         r"a|an|the|this|that|these|those|it|its|them|they|i|me|my|we|us|our|you|your|any|anything|all|some|ever|to|of",
@@ -340,11 +352,17 @@ ENGLISH = Cues(
         r"(?:to|will|i'll|me) confirm|(?:a|the) fine|(?:please|to) correct|correct (?:it|that|the|my)",
         r"(?:almost|nearly) \w+",
     ),
+    wavering=(rf"(?<!to )(?<!can )(?:no|nope|wait|hold on|hang on|let me (?:check|think|see)|not sure){_CLAUSE_END}",),
     emptiness=(
         r"none|no|not|nothing|nobody|null|nil|n/a|empty|blank|without|clear(?:ed)?|remove[ds]?|delete|erase|reset",
         r"unset",
         r"zero|drop|wipe|skip|omit|neither|\w{2,7}n't|dont",
+        # The other languages whose values we read. None of these is an English word that a request would use.
+        r"kein\w{0,2}|ohne|nichts|leer|sans|aucune?|rien|vide|sin|ning[uú]n[oa]?|nada|sem|nenhuma?|nessun[oa]?|senza|geen",
     ),
     not_emptiness=(r"no(?:\.|:| #)? ?\d\w{0,40}|no\. ?[a-z]{1,3}\d\w{0,40}",),
     another=(r"other|another|second|third|also|too|as well|additional|extra|different|separate|one more",),
+    not_another=(
+        r"(?:wait|just|on|hang on) (?:a |one )?second|another (?:mistake|typo|error)|also,? (?:it|that)(?:'s| is)",
+    ),
 )

@@ -25,6 +25,7 @@ _REMOVERS = {"rm", "rmdir", "unlink", "shred", "del", "remove-item"}
 _WRITERS = {"tee", "touch", "truncate", "mkdir", "chmod", "chown", "restore", "checkout", "set-content", "out-file"}
 _COPIERS = {"cp", "install", "ln", "rsync", "mv"}
 _MAX_NESTING = 3
+_ID = r"(?:^|[_ -])(?i:id)$|[a-z](?:Id|ID)$|(?i:order|booking|ticket|invoice)[_ -]?(?i:no|number)$"
 
 
 def prohibitions(effective: Json, *, resumed: bool = False) -> list[Json]:
@@ -45,7 +46,7 @@ def forbids_call(rule: Json, action: str | None, values: Json) -> bool:
     named, wanted = forbids.get("action"), cast(Json, forbids.get("values") or {})
     if (named or wanted) and (not named or _alike(named, action)):
         # A value that the rule names itself says more than the goal that the rule came with.
-        origin = {key: each for key, each in rule.get("origin", {}).get("values", {}).items() if key not in wanted}
+        origin = {**rule.get("origin", {}).get("values", {}), **wanted}
         has_values = all(key in values and _alike(each, values[key]) for key, each in wanted.items())
         if has_values and not contradicts(origin, values):
             return True
@@ -55,11 +56,13 @@ def forbids_call(rule: Json, action: str | None, values: Json) -> bool:
 
 
 def contradicts(known: Json, values: Json) -> bool:
-    """Whether the two give different values for one field."""
-    return any(
-        each is not None and values.get(key) is not None and not _alike(each, values[key])
-        for key, each in known.items()
-    )
+    """Whether the two are about different things.
+
+    Where both have ids, those decide: order A1 is the same order whatever the amount or the reason.
+    """
+    shared = [key for key, each in known.items() if each is not None and values.get(key) is not None]
+    ids = [key for key in shared if re.search(_ID, key)]
+    return any(not _alike(known[key], values[key]) for key in ids or shared)
 
 
 def forbids_path(rule: Json, path: str, cwd: str = "") -> bool:
@@ -78,12 +81,14 @@ def forbids_command(rule: Json, line: str, cwd: str = "") -> bool:
     patterns = [words for each in _listed(rule, "commands") for words, _ in _commands(each) if words]
     if not (patterns or _listed(rule, "paths")):
         return False
-    folder = ""
+    folder = earlier = ""
     for words, redirected in _commands(line):
         if any(_in_order(pattern, words) for pattern in patterns):
             return True
-        if words[:1] == ["cd"] and len(words) > 1:
-            folder = posixpath.join(folder, words[-1])[-4096:]
+        if words in (["cd", "-"], ["popd"]):
+            folder, earlier = earlier, folder
+        elif words[1:] and words[0] in ("cd", "pushd"):
+            folder, earlier = posixpath.join(folder, words[-1])[-4096:], folder
         written, removed = _files_changed(words)
         if any(forbids_path(rule, posixpath.join(folder, each), cwd) for each in (*redirected, *written, *removed)):
             return True
@@ -119,9 +124,13 @@ def _arguments(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, Mapping):
-        for key, each in cast(Json, value).items():
-            if key not in _PROSE_KEYS:
-                yield from _arguments(each)
+        members = {key: each for key, each in cast(Json, value).items() if key not in _PROSE_KEYS}
+        # A tool may take files as keys, and a program apart from its arguments.
+        yield from (key for key in members if "/" in key or "." in key)
+        if isinstance(members.get("args"), list):
+            members["args"] = [*(each for each in members.values() if isinstance(each, str)), *members["args"]]
+        for each in members.values():
+            yield from _arguments(each)
     elif isinstance(value, list):
         items = cast(list[Any], value)
         yield " ".join(each for each in items if isinstance(each, str))
@@ -200,14 +209,19 @@ def _program(word: str) -> str:
 
 def _in_order(pattern: list[str], words: list[str]) -> bool:
     left = iter(words)
-    found = any(_program(word) == _program(pattern[0]) for word in left)
-    return found and all(any(_is_word(wanted, word) for word in left) for wanted in pattern[1:])
+    if not any(_program(word) == _program(pattern[0]) for word in left):
+        return False
+    # Short options may be joined or apart, in any order: `-rf` is in `-fvr` and in `-r -f`.
+    wanted = [each for each in pattern[1:] if not _short_options([each])]
+    has_options = _short_options(pattern) <= _short_options(words)
+    return has_options and all(any(_is_word(each, word) for word in left) for each in wanted)
+
+
+def _short_options(words: list[str]) -> set[str]:
+    return {letter for each in words if re.fullmatch(r"-[A-Za-z]+", each) for letter in each[1:]}
 
 
 def _is_word(wanted: str, word: str) -> bool:
-    if re.fullmatch(r"-[A-Za-z]+", wanted) and re.fullmatch(r"-[A-Za-z]+", word):
-        # Short options may be joined in any order: `-rf` is in `-fvr`.
-        return set(wanted) <= set(word)
     return word.startswith(f"{wanted}=") or _fits(word.casefold().rstrip("/"), wanted.casefold().rstrip("/"))
 
 
@@ -222,7 +236,11 @@ def _files_changed(words: list[str]) -> tuple[list[str], list[str]]:
     if program in _REMOVERS or (program == "find" and "-delete" in words):
         return [], files
     if program in _COPIERS and files:
-        inside = [posixpath.join(files[-1], posixpath.basename(each)) for each in files[:-1]]
+        if "-t" in words[:-1] and (target := words[words.index("-t") + 1]) in files:
+            files = [*(each for each in files if each != target), target]
+        # A name with an ending is the copy's own, and any other may be a folder.
+        is_file = len(files) == 2 and re.search(r"[^/.]\.[A-Za-z]\w+$", files[-1])
+        inside = [] if is_file else [posixpath.join(files[-1], posixpath.basename(each)) for each in files[:-1]]
         return [files[-1], *inside], files[:-1] if program == "mv" else []
     if program == "dd":
         return [each[3:] for each in files if each.startswith("of=")], []

@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import islice, pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from .clauses import Message, Span, Spans, assents, read
+from .clauses import Forbidding, Message, Span, Spans, assents, read
 
 Permission = Literal["once", "lasting"]
 
@@ -22,6 +22,7 @@ _WORD = r"[\u3400-\u9fff]|[^\W\u3400-\u9fff](?:[./@'*-]{0,3}+[^\W\u3400-\u9fff])
 # A quote that touches more clauses than this does not point at a permission.
 _MAX_CLAUSES = 32
 _MAX_CLAUSE = 400
+_MAX_OTHER_WORDS = 2
 
 
 def permission(text: str, quote: Span, rule: str, *, asked: bool = False, language: str = "en") -> Permission | None:
@@ -36,6 +37,17 @@ def permission(text: str, quote: Span, rule: str, *, asked: bool = False, langua
     return None
 
 
+def forbids_another_thing(text: str, clause: Forbidding, rule: str) -> bool:
+    """Whether a clause of the message plainly forbids an act that the rule does not speak of."""
+    message, (start, end) = read(text), clause.reach
+    words = text[start:end]
+    is_an_act = message.cues("actions").touch(start, start + 2) and subject(words)
+    # "Don't lift that rule" and "no need to hold off" speak of the rule, though they do not repeat it.
+    kinds = ("permitting", "permitting_an_act", "permitting_openers", "lifting")
+    about_the_rule = any(message.cues(kind).touch(clause.cue[0], end) for kind in kinds)
+    return bool(is_an_act) and not (about_the_rule or set(subject(words)) & set(subject(rule)))
+
+
 def weakens(old: str, new: str) -> bool:
     """Any rewording does, but one that keeps the old words in their order and adds no exception or permission."""
     before, after = Message(old), Message(new)
@@ -47,6 +59,19 @@ def weakens(old: str, new: str) -> bool:
         return True
     # So does "never merge, always push" of "never push".
     return _other_negations(after) > _other_negations(before) or not _governed(before) <= _governed(after)
+
+
+def only_permits(text: str) -> bool:
+    """Whether a text allows something and forbids nothing."""
+    if not text or (message := Message(text)).forbidding or message.cues("negations").all:
+        return False
+    return any(message.cues(kind).all for kind in ("permitting", "permitting_an_act", "permitting_if_named"))
+
+
+def adds_from(said: str, old: str, new: str) -> bool:
+    """Whether a new wording adds nothing to the old, or something that the user has said."""
+    added = set(subject(new)).difference(subject(old))
+    return not added or not added.isdisjoint(subject(said))
 
 
 def _governed(message: Message) -> set[str]:
@@ -79,18 +104,32 @@ def _subject(text: str) -> tuple[str, ...]:
     return tuple(_stem(word[0]) for word in re.finditer(_WORD, plain) if not skipped.touch(*word.span()))
 
 
+class _Forbidden(NamedTuple):
+    verb: str
+    head: tuple[str, ...]
+    """The end of the verb's object, which says most about it: "logs" in "the old logs"."""
+    words: frozenset[str]
+    governed: str
+    """The text under the rule's cue."""
+
+
 @lru_cache(maxsize=256)
-def _forbidden(rule: str) -> tuple[str, frozenset[str]]:
-    """A rule's verb, and the words of the clause that forbids it: "draft it but don't send it" is about sending."""
-    clause = next(iter(Message(rule).forbidding), None)
+def _forbidden(rule: str) -> _Forbidden:
+    """Only the clause that forbids counts: "draft it but don't send it" is about sending."""
+    message = Message(rule)
+    clause = next(iter(message.forbidding), None)
     words = subject(clause.text if clause else rule) or subject(rule)
-    governed = subject(rule[slice(*clause.reach)]) if clause else ()
-    return next(iter(governed or words), ""), frozenset(words)
+    text = message.said[slice(*clause.reach)] if clause else ""
+    governed = subject(text) or words or ("",)
+    # Chinese puts adverbs before the verb: 自动扣款.
+    verbs = (each for each in governed if not _is_han(each) or Message(each).cues("actions").all)
+    verb = next(verbs, governed[0])
+    return _Forbidden(verb, governed[-2:] if _is_han(governed[-1]) else governed[-1:], frozenset(words), text)
 
 
 def _stem(word: str) -> str:
     """Crude, but the same for push, pushes and pushing, and for commit and committed."""
-    stem = re.sub(r"(?<=\w{3})(?:ing|ed|es|s|ments?|ation|ion)$", "", word.replace("-", ""))
+    stem = re.sub(r"(?<=\w{3})(?:ing|ed|es|s|ments?|ations?|ions?|ional)$", "", word.replace("-", ""))
     return re.sub(r"(?<=\w{2})(?:[eiy]|(?<=(\w))\1)$", "", stem)
 
 
@@ -126,7 +165,7 @@ class _Signs:
         """Each place in a clause that reads as a permission, if it is meant as one."""
         message = self._message
         left_out = message.cues("leaving_out").touching(*clause)
-        if left_out and _forbidden(rule)[1] <= set(subject(message.text[left_out[0][1] : clause[1]])):
+        if left_out and _forbidden(rule).words <= set(subject(message.text[left_out[0][1] : clause[1]])):
             return
         idioms = message.cues("not_permitting")
         named = _names(self._near(message.statement(*clause), clause), rule)
@@ -141,8 +180,9 @@ class _Signs:
             cues += message.cues("permitting_if_named", "not_permitting").touching(*clause)
         if asked:
             cues += (each for each in message.cues("assent").touching(*clause) if assents(message.text, *each))
-        yield from (cue for cue in cues if not self._is_negated(cue, clause))
-        yield from (cue for cue in message.cues("lifting").touching(*clause) if not self._is_denied(cue, clause, rule))
+        cues = [cue for cue in cues if not self._is_negated(cue, clause)]
+        cues += (cue for cue in message.cues("lifting").touching(*clause) if not self._is_denied(cue, clause, rule))
+        yield from (cue for cue in cues if named or not self._is_about_something_else(cue, clause))
         if request := self._request(clause, rule):
             yield request
 
@@ -163,6 +203,8 @@ class _Signs:
         (first, last), end = message.statement(*sign), message.clause(*sign)[1]
         if any(not sign[0] < start < sign[1] for start, _ in hedges.touching(first, end)[:_MAX_CLAUSES]):
             return False
+        if message.cues("distancing").touch(message.clause(*sign)[0], end):
+            return False
         # A later clause hedges only as a condition ("..., if it passes") or an afterthought ("..., he said").
         later = hedges.touching(end, last)[:_MAX_CLAUSES]
         return not any(message.opens_clause(each[0]) or message.is_tag(*message.clause(*each)) for each in later)
@@ -170,7 +212,7 @@ class _Signs:
     def is_said_again(self, rule: str, *, after: int) -> bool:
         """Whether the message goes on to repeat the rule, as in "you can deploy, but never push"."""
         later = islice((each for each in self._message.forbidding if each.start >= after), _MAX_CLAUSES)
-        return any(frozenset(subject(each.text)) == _forbidden(rule)[1] for each in later)
+        return any(frozenset(subject(each.text)) == _forbidden(rule).words for each in later)
 
     def is_for_once(self, sign: Span) -> bool:
         """Words such as "just this once" may also stand in the sentence before or after."""
@@ -199,6 +241,14 @@ class _Signs:
                 break
         return False
 
+    def _is_about_something_else(self, cue: Span, clause: Span) -> bool:
+        """Whether a clause that is not said to us has a topic of its own: "the school's phone and tablet ban"."""
+        message = self._message
+        if message.cues("addressing").touch(*clause):
+            return False
+        words = subject(f"{message.text[clause[0] : cue[0]]} {message.text[cue[1] : clause[1]]}")
+        return sum(0.5 if _is_han(each) else 1 for each in words) > _MAX_OTHER_WORDS
+
     def _stands_alone(self, cue: Span, clause: Span, rule: str) -> bool:
         if any(map(str.isalnum, self._message.said[cue[1] : clause[1]])):
             return False
@@ -208,27 +258,22 @@ class _Signs:
         sentence = self._near((start, end), clause)
         return set(subject(sentence)) <= set(subject(self._message.text[slice(*clause)])) or _names(sentence, rule)
 
-    def _negations(self, start: int, end: int) -> list[Span]:
-        agreeing = self._message.cues("assent", "not_assent")
-        found = self._message.cues("negations").touching(start, end) if start < end else []
-        return [each for each in found if not agreeing.touch(*each)]
-
     def _is_negated(self, cue: Span, clause: Span) -> bool:
         """By a word before it, or straight after it: "you may not", 可以不."""
-        after = self._negations(cue[1], min(cue[1] + 2, clause[1]))
-        return bool(after or self._negations(clause[0], cue[0])) or self._negated.touch(cue[0], cue[0] + 1)
+        after = self._message.denials(cue[1], min(cue[1] + 2, clause[1]))
+        return bool(after or self._message.denials(clause[0], cue[0])) or self._negated.touch(cue[0], cue[0] + 1)
 
     def _is_denied(self, cue: Span, clause: Span, rule: str) -> bool:
         """A negation that the rule's own words follow only names the rule: "the don't push rule is lifted"."""
         text = self._message.text
-        return any(not _names(text[end : cue[0]], rule) for _, end in self._negations(clause[0], cue[0]))
+        return any(not _names(text[end : cue[0]], rule) for _, end in self._message.denials(clause[0], cue[0]))
 
     def _request(self, clause: Span, rule: str) -> Span | None:
         """The prohibition's own words as an order: "Cancel it" after "don't cancel it"."""
         message, (start, end) = self._message, clause
         words = re.compile(_WORD).finditer(message.said, start, end)
         first = next((word for word in words if not message.cues("lead_ins").touch(*word.span())), None)
-        verb, ruled = _forbidden(rule)
+        verb, head, ruled, governed = _forbidden(rule)
         if first is None or not verb:
             return None
         endings = message.cues("request_endings").touching(first.end(), end)
@@ -236,14 +281,15 @@ class _Signs:
         # A verb in another form tells of something: "Pushing broke it".
         own_verb = subject(first[0]) == (verb,) and not re.search("(?:ing|[^e]ed|[^s]s)$", first[0])
         opens = any(message.cues(kind).touch(*first.span()) for kind in ("actions", "request_openers"))
+        opens = opens or message.cues("requesting").touch(*clause)
         if not (own_verb or opens or endings) or self._negated.touch(*first.span()):
             return None
         if own_verb:
             end = min(end, message.cues("joiners").gap_around(start, first.end() + 2, end)[1])
-        narrates = any(
-            not message.cues("lead_ins").touch(*each) for each in message.cues("narrating").touching(start, end)
-        )
-        if narrates or self._negations(start, end) or message.forbidding_cues.touch(start, end):
+        doubts = (*message.cues("narrating").touching(start, end), *message.forbidding_cues.touching(start, end))
+        # A cue that is part of what was forbidden casts no doubt: the 跳过 of 不要跳过测试.
+        doubts = (each for each in doubts if message.said[slice(*each)] not in governed)
+        if any(not message.cues("lead_ins").touch(*each) for each in doubts) or self._message.denials(start, end):
             return None
         said = set(subject(message.text[start:end]))
         # "Renew it for a year" adds to the rule's words, but "push to staging" replaces those of "don't push to main".
@@ -252,8 +298,15 @@ class _Signs:
             at for at, last in message.cues("prepositions").touching(start, end) if message.said[at:last] not in its_own
         )
         core = set(subject(message.text[start : next(added, end)]))
-        # "Delete the temp files" does not lift "never delete the logs": one must hold all the words of the other.
-        return first.span() if said >= ruled or (verb in core and core <= ruled) else None
+        # "Delete the temp files" does not lift "never delete the logs": the verb alone is not enough.
+        same_object = any(_is_same(each, other) for each in head if each != verb for other in core)
+        return first.span() if said >= ruled or (verb in core and (same_object or core <= ruled)) else None
+
+
+def _is_same(word: str, other: str) -> bool:
+    """One may be short for the other: prod and production."""
+    short, long = sorted((word, other), key=len)
+    return short == long or (len(short) > 3 and short.isalpha() and long.isalpha() and long.startswith(short))
 
 
 def _names(text: str, rule: str) -> bool:

@@ -6,9 +6,9 @@ from typing import Any, Literal, cast
 
 from pydantic_core import to_jsonable_python
 
-from ..contract.constraints import Constraint
+from ..contract.constraints import Constraint, Origin
 from ..contract.snapshot import Goal, Snapshot
-from .matching import contradicts, forbids_call, spelling
+from .matching import forbids_call, spelling
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +30,17 @@ def judge(state: Snapshot, ready: Sequence[Goal], action: str | None, values: Ma
     in_force = [(goal, state.constraints_for(goal.id)) for goal in asking]
     held = {rule.id for _, rules in in_force for rule in rules}
     for owner in (state, *state.walk()):
-        # "Don't cancel it", said of one order, gives way to another goal that asks to cancel another order.
-        gives_way = bool(asking) and isinstance(owner, Goal) and contradicts(owner.inputs, given)
-        for rule in owner.constraints:
-            applies = rule.forbids and _prohibits(rule) and (rule.id in held or not gives_way)
-            if applies and forbids_call(rule.to_dict(), action, given):
+        for rule in (each for each in owner.constraints if each.forbids and _prohibits(each)):
+            reaching = beyond(rule, owner) if asking and isinstance(owner, Goal) and rule.id not in held else rule
+            if forbids_call(reaching.to_dict(), action, given):
                 return Verdict("forbidden", asking[0] if asking else None, rule)
     verdicts = [_unless_unsure(goal, rules) for goal, rules in in_force]
     return next(filter(None, verdicts), verdicts[0] if verdicts else Verdict("unasked"))
+
+
+def beyond(rule: Constraint, owner: Goal) -> Constraint:
+    """A goal's rule as it reaches other goals: "don't cancel it", said of one order, gives way for another order."""
+    return rule.model_copy(update={"origin": Origin(intent_id=owner.id, goal=owner.goal, values=owner.inputs)})
 
 
 def holds_back(rule: Constraint, goal: Goal) -> bool:

@@ -12,6 +12,8 @@ from pydantic import (
     Field,
     PydanticUndefinedAnnotation,
     PydanticUserError,
+    SecretBytes,
+    SecretStr,
     TypeAdapter,
     create_model,
 )
@@ -21,6 +23,7 @@ from pydantic_core import PydanticOmit, core_schema
 from .dialect import DRAFT_2020, invalid, unsupported
 from .keywords import LENGTH_BOUNDS, NUMBER_BOUNDS, Node, descendants
 from .models import FIELD_HOLDERS, PREPARERS, Model
+from .secrets import holds_secret
 
 _RUN_BY_THE_CLASS = NUMBER_BOUNDS.union(
     LENGTH_BOUNDS, ("pattern", "format", "multipleOf", "minItems", "maxItems", "uniqueItems", "propertyNames")
@@ -33,6 +36,7 @@ class _Description(GenerateJsonSchema):
         # `Secret[T]` writes the schema of T with no mark, so it is known by the validator that it adds.
         validator = schema.get("python_schema", {}).get("function", {}).get("function")
         is_secret = getattr(validator, "__qualname__", "").startswith("Secret.")
+        is_secret |= _makes_secret(schema) and not holds_secret(written)
         return written | {"x-secret": True} if is_secret else written
 
     def generate(self, schema: core_schema.CoreSchema, mode: JsonSchemaMode = "validation") -> JsonSchemaValue:
@@ -92,6 +96,13 @@ class _Shape(_Description):
         if _wraps(schema, lambda each: "pydantic_js_extra" in each.get("metadata", ())):
             return written
         return {keyword: held for keyword, held in written.items() if keyword not in _RUN_BY_THE_CLASS}
+
+
+def _makes_secret(schema: Node) -> bool:
+    """Whether it gives a `SecretStr`. An annotation may have replaced its JSON Schema, and with it the mark."""
+    own: Node = schema.get("serialization", {}).get("schema", schema)
+    made = own.get("lax_schema", {}).get("json_schema", {}).get("function", {}).get("function")
+    return isinstance(made, type) and issubclass(made, SecretStr | SecretBytes)
 
 
 def _wraps(schema: Node, test: Callable[[Node], bool]) -> bool:

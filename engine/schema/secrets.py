@@ -35,6 +35,8 @@ def conceal(model: WireModel, secrets: Iterable[JsonValue]) -> None:
 
 def _pattern(secrets: Iterable[JsonValue]) -> re.Pattern[str] | None:
     texts = {str(part) for secret in secrets for part in strings_and_numbers(secret)} - {""}
+    # A validator's message may show a value by its `repr`, with escapes.
+    texts |= {repr(each)[1:-1] for each in texts}
     # The longest first, so that a secret which starts with another is masked whole.
     ordered = sorted(texts, key=len, reverse=True)
     return re.compile("|".join(map(re.escape, ordered)), re.IGNORECASE) if texts else None

@@ -29,7 +29,7 @@ from ..fields.parts import (
     unconfirmed_leaves,
 )
 from ..quotes.material import Material
-from ..rules.clauses import assents, negates, says_empty
+from ..rules.clauses import assents, denies, negates, says_empty
 from ..schema.business import BusinessSchema
 from .edits import EditError, ValueEdit, apply, clashes, resolve
 from .support import Role, Support, hold_value
@@ -128,7 +128,7 @@ class _Checker:
             return None
         field, schema = entry.field, self._schema_of(entry.field)
         _check_keys(entry)
-        if entry.state == "unchanged" and field not in self._owner.drafts:
+        if entry.state == "unchanged" and not self._may_go_back(entry):
             return None
         copied, origin = self._turn.copy(entry) if entry.from_ is not None else (entry.value, None)
         edit = resolve(entry.model_copy(update={"value": copied}) if origin else entry, self._base, schema)
@@ -160,6 +160,8 @@ class _Checker:
         value, unconfirmed = (None, []) if state else (self._value(held), self._unconfirmed(held))
         if state == "unchanged" and field in self._before:
             state, value = None, self._before[field]
+        elif state == "unchanged" and (rest := _without_doubts(self._owner.drafts[field])):
+            state, value = None, rest
         for each in held:
             if hint := self._against_history(each):
                 self._turn.violations.add("SOURCE_INVALID", f"{each.path}/quote", hint)
@@ -200,6 +202,12 @@ class _Checker:
         rules = [schema.document, *schema.subschemas([entry.field])] if schema else []
         return not any(rule.get("x-derived") is True for rule in rules) and not says_empty(entry.quote or "")
 
+    def _may_go_back(self, entry: ValueEntry) -> bool:
+        """With no value to go back to, `unchanged` would only drop the question. That takes a no."""
+        if (draft := self._owner.drafts.get(entry.field)) is None:
+            return False
+        return draft.has_before or self._turn.rejecting or negates(entry.quote or "") or says_empty(entry.quote or "")
+
     def _restates(self, edit: ValueEdit) -> bool:
         stored = parts_at([dict(self._owner.stored)], edit.place) if edit.operation == "set" else []
         return any(same_json(edit.value, each) for each in stored)
@@ -239,9 +247,11 @@ class _Checker:
             is_sure = support.supported and parts_at([self._accepted], edit.place)[0] is not IN_DOUBT
             return held._replace(support=support._replace(spellings={}), doubts=[] if is_sure else [()])
         from_context = held.is_from_context(support)
+        if self._adopts_a_refusal(held, quote, support):
+            return None
         if support.supported and not from_context:
             return held._replace(support=support)
-        if not support.supported and self._only_echoes(held, quote, assenting=assenting):
+        if not held.origin and self._only_echoes(held, quote, assenting=assenting):
             return None
         new = dict(new_leaves(written, self._known(held, assenting=assenting)))
         doubts = self._barred(entry.field, new) if from_context else []
@@ -269,6 +279,15 @@ class _Checker:
         """The values whose parts need no new quote: what is stored or accepted, and after a yes what was offered."""
         is_agreed = assenting and self._owner.drafts[held.entry.field].options
         return parts_at([self._before, self._base if is_agreed else self._accepted], held.written_at)
+
+    def _adopts_a_refusal(self, held: _Held, quote: str, support: Support) -> bool:
+        """ "Not 19.99" spells the offered value, and any words pass for an enum's member. Neither is a yes."""
+        draft = self._owner.drafts.get(held.entry.field)
+        if not (draft and draft.options and support.citation.in_input and same_json(held.edit.value, draft.proposed)):
+            return False
+        material = self._turn.material
+        places = material.places(quote)
+        return bool(places) and all(denies(material.request.input, *place) for place in places)
 
     def _only_echoes(self, held: _Held, quote: str, *, assenting: bool) -> bool:
         """Repeating the value before must not close a question that the user has yet to answer."""
@@ -345,6 +364,14 @@ class _Checker:
             if check_budget.may_search and allowed(spelled(tried := kept | {place: wanted[place]})):
                 kept = tried
         return spelled(kept)
+
+
+def _without_doubts(draft: Draft) -> JsonValue:
+    """A no to one part of an object or list leaves the parts that were accepted. None if that is not what was asked."""
+    doubts = in_doubt(accepted_parts(draft))
+    if not doubts or () in doubts:
+        return None
+    return apply(draft.proposed, [ValueEdit("remove", (draft.field, *steps), None) for steps in doubts])
 
 
 def _check_keys(entry: ValueEntry) -> None:

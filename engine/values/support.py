@@ -88,6 +88,20 @@ def spells(text: str, value: JsonValue, budget: Budget, language: str = "en") ->
     return exact(value) in {amount.value for amount in amounts if amount.kind not in ("loose", "article")}
 
 
+def numbers_in_words(text: str, budget: Budget, language: str) -> list[tuple[str, int]]:
+    """The whole numbers past two that a text writes out. One and two also stand for "a", "both" and "the other"."""
+    from .cut import Cuts
+    from .languages import language_for
+
+    return [
+        (words, int(amount.value))
+        for excerpt in Cuts(language_for(language), budget).excerpts(text, 0, len(text))
+        for amount in excerpt.amounts(standing=False)
+        if amount.kind == "number" and amount.value and amount.value > 2 and amount.value.denominator == 1
+        if not any(map(str.isdecimal, words := excerpt.line.plain[amount.start : amount.end]))
+    ]
+
+
 def _cuts_of(material: Material) -> "Cuts":
     from .cut import Cuts
     from .languages import language_for

@@ -144,6 +144,7 @@ PATCH = "*** Begin Patch\n*** Update File: a b.py\r\n*** Move to: c.py\n+*** Add
         ("mcp__editor__read_file", {"path": "a"}, [], []),
         ("str_replace_editor", {"command": "view", "path": "a"}, [], []),
         ("Grep", {"pattern": "git push", "path": "a"}, [], []),
+        ("mcp__files__edit_files", {"files": [{"path": "a", "text": "b"}]}, ["a"], []),
         ("Write", None, [], []),
     ],
 )
@@ -169,6 +170,30 @@ def test_only_the_user_can_give_permission_and_for_once_means_once(tmp_path):
     assert session.shell(FORCE_PUSH) is None
     session.say("Thanks.")
     assert session.shell(FORCE_PUSH) == "ask"
+
+
+def test_a_permission_for_once_is_over_if_the_next_message_came_before_it_was_recorded(tmp_path):
+    session, words = Session(tmp_path).with_rules(), "You may force push just this once"
+    rule = re.search(r'(\S+) prohibition "Never force', session.context())[1]
+    session.say(words)
+    session.say("Now fix the README")
+    session.record({"kind": "amendment", "decisions": [{"op": "withdraw", "id": rule, "quote": words}]})
+    assert (session.shell(FORCE_PUSH), session.unread()) == ("ask", ["Now fix the README"])
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Do not, under any circumstances, push to main",
+        "Never delete a.py, b.py, c.py",
+        "不要删除a.py，b.py",
+        "Don't run this:\n```\nmake wipe\n```",
+    ],
+)
+def test_an_unrecorded_dont_comes_back_as_a_whole_sentence(tmp_path, rule):
+    session = Session(tmp_path)
+    session.say(f"Tidy up. {rule}")
+    assert f"unread prohibition {json.dumps(rule, ensure_ascii=False)}" in session.context()
 
 
 def test_two_agents_in_one_folder_do_not_mix(tmp_path):

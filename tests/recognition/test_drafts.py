@@ -355,3 +355,97 @@ def test_a_result_stored_before_there_was_an_agenda_opens_with_no_ready_goal():
     saved = json.loads((Path(__file__).parents[1] / "lifecycle/conversation-1.json").read_text(encoding="utf-8"))
     result = IntentResult.model_validate(saved["last"])
     assert (result.effective.to_dict(), result.ready()) == (saved["last"]["effective"], [])
+
+
+def test_with_no_value_before_only_a_no_closes_a_draft_and_it_spares_the_accepted_parts():
+    talk = Talk("the usual", value("seats", 3, "the usual"))
+    talk.say("A100", {"field": "seats", "state": "unchanged", "quote": "A100"})
+    assert talk.question.field == "seats"
+
+    talk = Talk("red and the usual", value("tags", ["red", "big"], "red and the usual"))
+    assert talk.say("No", {"field": "tags", "state": "unchanged", "quote": "No"}, kind="rejection") == {"tags": ["red"]}
+
+
+@pytest.mark.parametrize(("message", "quote"), [("Not 3", "3"), ("不是3", "3"), ("Yes. Actually no.", "Yes")])
+def test_a_refusal_that_spells_the_offer_adopts_nothing(message, quote):
+    talk = Talk("the usual", value("seats", 3, "the usual"))
+    assert (talk.say(message, value("seats", 3, quote)), talk.question.field) == ({}, "seats")
+    assert talk.say("No, 3", value("seats", 3)) == {"seats": 3}
+
+
+def test_earlier_words_neither_undo_a_rejection_nor_close_a_draft():
+    talk = Talk("Order A1, 4 seats", value("orderId", "A1"), value("seats", 4))
+    talk.say("No, B2", value("orderId", "B2"), kind="rejection")
+    talk.say("and my wife", {"field": "seats", "add": 1, "quote": "my wife"}, kind="amendment")
+    assert talk.say("go on", value("orderId", "A1"), value("seats", 4), kind="amendment", quoted=True) == {}
+
+
+def test_dismissing_a_doubt_brings_back_the_value_that_it_displaced():
+    talk = Talk("4 seats", value("seats", 4))
+    talk.say("a few less", value("seats", 2, "a few less"))
+    talk.chat.dismiss(talk.goal.drafts[0].id)
+    assert talk.chat.ready()[0].inputs == {"seats": 4}
+
+
+def test_the_draft_of_a_field_that_left_the_schema_can_be_dismissed():
+    saved = Talk("the usual", value("seats", 3, "the usual")).chat.save()
+    chat = Conversation.load(Intent(schema={"properties": {"city": TEXT}}), saved)
+    chat.dismiss(chat.next_question.id)
+    assert len(chat.ready()) == 1
+
+
+def unclear(text, *messages):
+    issues = [{"code": "AMBIGUOUS_REFERENCE", "message": each, "goal": "new1"} for each in messages]
+    return request_for(text, id="new1") | {"issues": issues}
+
+
+def test_a_question_keeps_its_id_until_the_next_result():
+    chat = Conversation(Intent())
+    chat.prepare("Ship").accept(unclear("Ship", "a", "b", "c"))
+    chat.dismiss("q1")
+    chat.dismiss(chat.next_question.id)
+    assert chat.next_question.id == "q3"
+    handoff = chat.prepare("that one")
+    assert handoff.task.input["state"]["questions"] == [{"id": "q3", "message": "c"}]
+    assert handoff.accept({"kind": "answer", "decisions": [{"op": "resolve", "id": "q3", "quote": "that one"}]}).ready()
+
+
+def test_two_goals_with_the_same_doubt_each_need_their_answer():
+    result = turn("Delete it", unclear("Delete it", "Which?"), turn("Fix it", unclear("Fix it", "Which?")))
+    result = turn(
+        "the bug", {"kind": "answer", "decisions": [{"op": "resolve", "id": "q1", "quote": "the bug"}]}, result
+    )
+    assert [each.state for each in result.agenda] == ["ready", "asking"]
+
+
+def in_a_row(*texts, **keys):
+    goals = [goal(text, id=f"new{n}") for n, text in enumerate(texts)]
+    links = [
+        {"kind": "before", "from": f"new{n}", "to": f"new{n + 1}", "quote": "then", **keys}
+        for n in range(len(texts) - 1)
+    ]
+    chat = Conversation(Intent())
+    result = chat.prepare(" then ".join(texts)).accept({"kind": "request", "goals": goals, "relations": links})
+    return chat, result.turn.intent_ids
+
+
+def test_the_order_holds_across_a_withdrawn_goal():
+    chat, (build, test, _) = in_a_row("Build", "Test", "Deploy")
+    withdrawal = {"kind": "withdrawal", "decisions": [{"op": "withdraw", "id": test, "quote": "Skip"}]}
+    assert [each.waits_for for each in chat.prepare("Skip the test").accept(withdrawal).agenda] == [[], [build]]
+
+
+def test_a_condition_can_be_dismissed_as_soon_as_its_goal_is_complete():
+    chat, (check, order) = in_a_row("Check", "Order", kind="conditional", condition="in stock")
+    chat.complete(check)
+    chat.dismiss(*chat.agenda[0].waits_for)
+    assert [each.id for each in chat.ready()] == [order]
+    assert [each.id for each in chat.prepare("ok").accept(STATEMENT).ready()] == [order]
+
+
+def test_a_goal_that_is_completed_during_a_turn_is_not_ready_again():
+    chat, [ship] = in_a_row("Ship")
+    handoff = chat.prepare("Thanks")
+    chat.complete(ship)
+    result = handoff.accept(STATEMENT)
+    assert (result.ready(), [each.id for each in result.turn.retired]) == ([], [ship])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from intent_runtime.engine.rules.matching import forbids_command, forbids_path, prohibitions
+from intent_runtime.engine.rules.matching import forbids_call, forbids_command, forbids_path, prohibitions
 
 
 @pytest.mark.parametrize(
@@ -51,6 +51,7 @@ RULE = {"forbids": {"commands": ["git push --force", "rm -rf"], "paths": ["src/l
             "mv src/legacy/a b",
             "cp a src/legacy",
         ),
+        *("rm -r -f build", "cp -t src/legacy a", "pushd src/legacy && rm a"),
     ],
 )
 def test_a_line_that_breaks_the_rule(line):
@@ -63,6 +64,7 @@ def test_a_line_that_breaks_the_rule(line):
         *("git push; echo --force", "git --force push", 'git commit -m "no git push --force"', "ls # git push --force"),
         *("cat > notes <<'EOF'\ngit push --force\nEOF", "cat src/legacy/a > b", "cp src/legacy/a b", "rm -r build", ""),
         *("sed s/a/b/ src/legacy/a", "sed -i s/src/legacy/ a", "wc < src/legacy/a"),
+        "cd src/legacy && ls && cd - && touch b",
     ],
 )
 def test_a_line_that_does_not(line):
@@ -73,3 +75,13 @@ def test_a_suspension_ends_with_the_next_message():
     rule, paused = {"kind": "prohibition"}, {"kind": "prohibition", "suspended": True}
     state = {"constraints": [paused], "intents": [{"children": [{"constraints": [rule, {"kind": "requirement"}]}]}]}
     assert (prohibitions(state), prohibitions(state, resumed=True)) == ([rule], [paused, rule])
+
+
+def test_a_copy_is_written_under_its_own_name_or_into_a_folder():
+    lines = ("cp .env /tmp/env.bak", "cp .env .env.old", "cp ../.env app", "cp ../.env .")
+    assert [forbids_command({"forbids": {"paths": [".env"]}}, each) for each in lines] == [False, False, True, True]
+
+
+@pytest.mark.parametrize("values", [{"command": "git", "args": ["push", "--force"]}, {"files": {"src/legacy/a": "x"}}])
+def test_a_call_may_give_a_command_in_parts_and_a_path_as_a_key(values):
+    assert forbids_call(RULE, "tool", values)

@@ -302,3 +302,99 @@ def test_the_agent_loop_runs_only_what_was_asked(capsys):
         "cancel(A1): cancelled A1",
         'email(A1): not run: the user said "don\'t email me"',
     ]
+
+
+@pytest.mark.parametrize(
+    ("op", "message"), [("withdraw", "You can push, but don't touch the tests"), ("confirm", "也不要退款")]
+)
+def test_a_decision_about_one_rule_does_not_account_for_another(op, message):
+    result, rule_id = ruled()
+    candidate = {"kind": "amendment", "decisions": [{"op": op, "id": rule_id, "quote": message}]}
+    assert violations_of(message, candidate, result) == {("PROHIBITION_UNREAD", "/constraints")}
+
+
+@pytest.mark.parametrize("message", ["Don't push", "Don't go ahead", "Don't lift that rule", "别取消这个限制"])
+def test_a_decision_accounts_for_a_clause_about_its_own_rule(message):
+    assert texts(withdraw(message, *ruled())) == ["never push"]
+
+
+def test_a_rule_said_again_reaches_further_than_its_origin():
+    done = finished(order("find", "A1", rule("don't cancel it", forbids={"action": "cancel"})))
+    [kept] = done.effective.constraints
+    entry = goal("find A2", action="find", values=[value("id", "A2")])
+    confirming = {
+        "kind": "mixed",
+        "goals": [entry],
+        "decisions": [{"op": "confirm", "id": kept.id, "quote": kept.text}],
+    }
+    assert violations_of(f"find A2, {kept.text}", confirming, done, SHOP) == {("PROHIBITION_UNREAD", "/constraints")}
+
+    wider = "don't cancel it or any other order"
+    result = turn(wider, {"kind": "amendment", "constraints": [{"id": kept.id, "quote": wider}]}, done, SHOP)
+    assert [each.verdict("cancel", {"id": "A2"}).kind for each in (done, result)] == ["unasked", "forbidden"]
+
+
+def test_an_id_says_which_thing_a_rule_is_about_whatever_the_other_values():
+    values = [value("id", "A1"), value("amount", 10)]
+    again = rule("don't refund it again", forbids={"action": "refund"})
+    candidate = request_for("Refund", action="refund", values=values, constraints=[again])
+    done = finished(turn("Refund 10 on A1, and don't refund it again", candidate, intent=SHOP))
+    calls = ({"id": "A1", "amount": 20}, {"id": "A2", "amount": 10})
+    assert [done.verdict("refund", each).kind for each in calls] == ["forbidden", "unasked"]
+
+
+def test_a_goals_rule_reaches_another_goal_that_does_what_it_names():
+    asked = order("cancel", "A2")
+    named = rule("don't cancel A2", forbids={"action": "cancel", "values": {"id": "A2"}})
+    assert order("cancel", "A1", named, after=asked).verdict("cancel", {"id": "A2"}).kind == "forbidden"
+
+    not_yet = rule("don't cancel it yet", phase=True, forbids={"action": "cancel"})
+    states = [order("find", each, not_yet, after=asked).agenda[0].state for each in ("A2", "A3")]
+    assert states == ["waiting", "ready"]
+
+
+def test_a_forbids_that_could_match_nothing_does_not_pass_for_enforcement():
+    assert (
+        order("cancel", "A1", rule("no fees", forbids={"paths": [" "]})).verdict("cancel", {"id": "A1"}).kind
+        == "unsure"
+    )
+    [violation] = error_of(order, "cancel", "A1", rule("no fees", forbids={"values": {"extra": "fees"}})).violations
+    assert violation.rule == "FIELD_OWNERSHIP"
+
+
+def test_words_that_the_user_did_not_say_cannot_narrow_or_reverse_a_rule():
+    result, rule_id = ruled()
+    edit = {"id": rule_id, "quote": "Thanks", "text": "never push on Fridays"}
+    assert texts(turn("Thanks", {"kind": "amendment", "constraints": [edit]}, result)) == ["never push"]
+    reversed_rule = rule("never push", text="Pushing is allowed")
+    assert texts(turn("never push", {"kind": "request", "constraints": [reversed_rule]})) == ["never push"]
+
+
+@pytest.mark.parametrize(("said", "written"), [("最多退五百元", "最多退五千元"), ("at most five", "no more than six")])
+def test_a_limit_in_words_is_the_users(said, written):
+    candidate = {"kind": "request", "constraints": [{"kind": "requirement", "quote": said, "text": written}]}
+    assert violations_of(said, candidate) == {("SOURCE_INVALID", "/constraints/0/text")}
+
+
+def test_pasted_words_lift_no_precondition():
+    result = turn("Ship once paid", request_for("Ship", constraints=[{"kind": "precondition", "quote": "once paid"}]))
+    [shipping] = result.effective.intents
+    edit = {"id": shipping.constraints[0].id, "quote": "optional"}
+    for keys in (
+        {"goals": [{"id": shipping.id, "constraints": [edit | {"kind": "preference"}]}]},
+        {"decisions": [edit | {"op": "withdraw"}]},
+    ):
+        [violation] = error_of(turn, "See:\n> optional", {"kind": "amendment", **keys}, result).violations
+        assert "pasted" in violation.hint
+
+
+def test_one_yes_answers_one_question():
+    result, rule_id = ruled()
+    refund = goal("refund the lamp", action="refund", values=[value("amount", 20, "the lamp")])
+    lifting = {"op": "withdraw", "id": rule_id, "quote": "hmm"}
+    result = turn("hmm, refund the lamp", {"kind": "mixed", "goals": [refund], "decisions": [lifting]}, result, SHOP)
+    adopting = {"id": result.agenda[0].intent_id, "values": [value("amount", 20, "Yes")]}
+    result = turn(
+        "Yes", {"kind": "answer", "goals": [adopting], "decisions": [lifting | {"quote": "Yes"}]}, result, SHOP
+    )
+    assert (result.ready()[0].inputs, texts(result)) == ({"amount": 20}, ["never push"])

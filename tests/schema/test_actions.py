@@ -430,3 +430,50 @@ def test_the_components_of_a_fastapi_application_load_as_they_are():
 def test_a_bad_setting_is_refused_with_its_place(settings, code, path):
     error = error_of(Intent, **settings)
     assert (error.code, error.details.path) == (code, path)
+
+
+def test_a_secret_stays_hidden_when_it_is_replaced_named_by_a_rule_or_left_in_an_origin():
+    intent = Intent(actions={"login": {"properties": {"pin": {"type": "string", "x-secret": True}}}})
+    rules = [{"kind": "prohibition", "quote": "never print Kx91"}]
+    login = goal("Log in", action="login", values=[value("pin", "Kx91")], constraints=rules)
+    first = turn("Log in with Kx91, never print Kx91", {"kind": "request", "goals": [login]}, intent=intent)
+    [held] = first.effective.intents
+    lifting = {"kind": "amendment", "decisions": [{"op": "withdraw", "id": held.constraints[0].id, "quote": "hmm"}]}
+    replacing = {"kind": "amendment", "goals": [{"id": held.id, "values": [value("pin", "Zz77")]}]}
+    shown = [
+        turn("hmm", lifting, first, intent).next_question,
+        repr(turn("Use Zz77", replacing, first, intent)),
+        repr(turn("ok", {"kind": "statement"}, first, intent, done=[held.id])),
+    ]
+    assert all("never print **" in each and "Kx91" not in each for each in shown)
+
+
+@pytest.mark.parametrize("note", [pydantic.PlainValidator(SecretStr), pydantic.WithJsonSchema({"type": "string"})])
+def test_a_secret_is_known_under_an_annotation_that_replaces_its_schema(note):
+    intent = Intent(actions={"login": pydantic.create_model("Login", pin=(Annotated[SecretStr, note], ...))})
+    login = goal("Log in", action="login", values=[value("pin", "Kx91", "as usual")])
+    assert "Kx91" not in turn("Log in as usual", {"kind": "request", "goals": [login]}, intent=intent).next_question
+
+
+def test_a_class_with_no_fields_may_refuse():
+    class Call(BaseModel):
+        @model_validator(mode="after")
+        def closed(self):
+            raise ValueError("We are closed today.")
+
+    result = turn(
+        "Call", {"kind": "request", "goals": [goal("Call", action="call")]}, intent=Intent(actions={"call": Call})
+    )
+    assert (result.ready(), result.next_question) == ([], "We are closed today.")
+
+
+@pytest.mark.parametrize(("unit", "kept"), [("kilograms", {"weight": 5}), ("g", {})])
+def test_a_number_does_not_pass_to_an_action_that_counts_in_another_unit(unit, kept):
+    units = {"ship": "kg", "post": unit}
+    intent = Intent(
+        actions={name: {"properties": {"weight": {"type": "number", "x-unit": units[name]}}} for name in units}
+    )
+    shipping = goal("Ship", action="ship", values=[value("weight", 5, "5 kg")])
+    result = turn("Ship 5 kg", {"kind": "request", "goals": [shipping]}, intent=intent)
+    change = {"id": result.agenda[0].intent_id, "quote": "by post", "action": "post"}
+    assert turn("by post", {"kind": "amendment", "goals": [change]}, result, intent).effective.intents[0].inputs == kept

@@ -36,7 +36,7 @@ def run(*arguments, status=0):
 
 
 def listed(*arguments):
-    return [json.loads(line) for line in run("list", "--json", *arguments).splitlines()]
+    return [json.loads(line) for line in run("list", "--json", *arguments).splitlines() if "default store" not in line]
 
 
 def test_list_show_and_forget_keep_to_one_owner(shared_store):

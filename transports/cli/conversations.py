@@ -27,7 +27,7 @@ _YEAR_9999 = 253_370_764_800
 def conversations() -> None:
     """List, show or erase stored conversations.
 
-    With no --store or --config, the store is the one that `setup` gives to clients.
+    With no --store or --config, the store is the one that `setup` gives to clients by default.
     """
 
 
@@ -58,6 +58,9 @@ def _open(address: str | None, config: Path | None) -> Store:
     # A mistyped path must not pass for a store from which everything has been erased.
     if resolved != default_address() and not path.exists():
         raise click.ClickException(printable(f"There is no store at {path}."))
+    if address is None:
+        # `setup` may have been given another, and nobody should think that one empty or erased.
+        click.echo(printable(f"Using the default store, {path}. For another, give --store."), err=True)
     return SqliteStore(path, create=False)
 
 
@@ -101,9 +104,8 @@ def show(store: Store, owner: str, name: str, as_json: bool) -> None:
         click.echo(printable(record.to_json()))
     else:
         agenda = record.last.agenda if record.last else ()
-        text = state_text(
-            name, record.revision, record.state, agenda, record.facts, record.unread, max_bytes=sys.maxsize
-        )
+        parts = record.revision, record.state, agenda, record.facts, record.unread
+        text = state_text(name, *parts, given=record.baseline, max_bytes=sys.maxsize)
         click.echo(printable_lines(text))
 
 

@@ -243,7 +243,9 @@ def _conversation_of(handoff: Handoff) -> dict[str, str]:
 def _state_text(named: NamedConversation) -> str:
     record = named.chat.record
     agenda = agenda_of(named.intent, record)
-    return state_text(named.name, record.revision, record.state, agenda, record.facts, record.unread)
+    return state_text(
+        named.name, record.revision, record.state, agenda, record.facts, record.unread, given=record.baseline
+    )
 
 
 def _state_json(named: NamedConversation) -> dict[str, Any]:
