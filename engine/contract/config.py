@@ -120,7 +120,9 @@ class IntentConfig(WireModel):
     @field_validator("language")
     @classmethod
     def _standard_tag(cls, tag: str) -> str:
-        # Imported here, because its tables would slow the start of every server that sets no language.
+        # Loading langcodes takes a twentieth of a server's start, so the tags of our own two wordings go without it.
+        if tag in ("en", "zh-CN"):
+            return tag
         import langcodes
 
         if not langcodes.tag_is_valid(tag):
