@@ -195,12 +195,7 @@ class _Hook:
         )
 
     def _state(self, record: "ConversationRecord") -> str:
-        from ..engine.recognition.state_text import state_text
-
-        # Only an instance can work out an agenda, so the last turn's serves for as long as the state is that turn's.
-        agenda = record.last.agenda if record.last and record.effective is None else []
-        parts = record.revision, record.state, agenda, record.facts, record.unread
-        text = state_text(self._name, *parts, given=record.baseline, whole_messages=False, max_bytes=_STATE_BYTES)
+        text = record.as_text(self._name, whole_messages=False, max_bytes=_STATE_BYTES)
         return f"The user's prohibitions below still hold.\n{text}"
 
 

@@ -38,7 +38,7 @@ class Launch:
     extra_variables: Sequence[str]
     """What the user asked to have passed on, besides what the configuration's executor tables read."""
     store_argument: str | None
-    """None if the configuration names the store, whose address may then hold a password."""
+    """None if the configuration names the store. Its address may then hold a password, unless it is SQLite's."""
     hooks: bool
 
     @classmethod
@@ -109,7 +109,7 @@ class Launch:
 
     @property
     def command(self) -> list[str]:
-        # With hooks it is always named, or an INTENT_RUNTIME_STORE that the client passes on would part the two.
+        # The hook is told its store. So is the server then, or INTENT_RUNTIME_STORE could send it to another.
         store = ["--store", self.store] if self.store_argument or self.hooks else []
         config = ["--config", str(self.config)] if self.config else []
         # The interpreter's link is not followed, since the link is what selects a virtual environment.

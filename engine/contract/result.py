@@ -94,7 +94,7 @@ class AgendaQuestion(WireModel):
     field: Omittable[str] = None
     options: Omittable[list[str]] = None
     id: Omittable[str] = None
-    """What `dismiss` takes, for a question that is about no field."""
+    """What `dismiss` takes, for a question about no field, or about one that has left the schema."""
 
 
 class AgendaEntry(WireModel):
@@ -121,35 +121,35 @@ def question_label(index: int) -> str:
     return f"q{index + 1}"
 
 
-def labelled_questions(state: Snapshot, given: Snapshot | None = None) -> dict[str, str]:
+def labelled_questions(state: Snapshot, baseline: Snapshot | None = None) -> dict[str, str]:
     """The messages of the open questions, by id.
 
-    `given` is the state before `done` and `dismiss`. Its numbering holds, so that no id comes to mean another question.
+    `baseline` is the state before `done` and `dismiss`. Its numbering holds, so no id changes its meaning.
     """
     still_open = set(state.unresolved)
-    numbered = enumerate((given or state).unresolved)
+    numbered = enumerate((baseline or state).unresolved)
     return {question_label(index): message for index, message in numbered if message in still_open}
 
 
-def open_questions(state: Snapshot, given: Snapshot | None = None) -> Iterator[tuple[str | None, AgendaQuestion]]:
+def open_questions(state: Snapshot, baseline: Snapshot | None = None) -> Iterator[tuple[str | None, AgendaQuestion]]:
     """Each open question, with the id of its goal if that is known. One with no wording asks in its message."""
     wordings: dict[str, list[OpenQuestion]] = {}
     for each in state.questions:
         wordings.setdefault(each.message, []).append(each)
-    for label, message in labelled_questions(state, given).items():
+    for label, message in labelled_questions(state, baseline).items():
         for each in wordings.get(message) or [OpenQuestion(message=message)]:
             options = each.options or None
             yield each.intent_id, AgendaQuestion(question=each.question or message, options=options, id=label)
 
 
 def next_question(
-    state: Snapshot, agenda: Sequence[AgendaEntry], unread: Sequence[Unread], given: Snapshot | None = None
+    state: Snapshot, agenda: Sequence[AgendaEntry], unread: Sequence[Unread], baseline: Snapshot | None = None
 ) -> NextQuestion | None:
     """What to ask first: an unread message, which may change everything, then the goals' questions, then others."""
     questions = chain(
         ((None, AgendaQuestion(question=each.question, id=each.id)) for each in unread if each.question),
         ((entry.intent_id, each) for entry in agenda for each in entry.questions),
-        open_questions(state, given),
+        open_questions(state, baseline),
     )
     return next((_as_text(*each) for each in questions), None)
 

@@ -42,7 +42,7 @@ def retire(
 def check_ids(state: Snapshot | None, done: Sequence[str], dismiss: Sequence[str], unread: Sequence[Unread]) -> None:
     goals = {goal.id for goal in state.walk()} if state and done else set[str]()
     known = {
-        *(_dismissible(state, goals.intersection(done)) if state and dismiss else ()),
+        *(dismissible(state, goals.intersection(done)) if state and dismiss else ()),
         *(each.id for each in unread),
     }
     for key, given, ids, cause in (
@@ -54,7 +54,7 @@ def check_ids(state: Snapshot | None, done: Sequence[str], dismiss: Sequence[str
                 raise error_at("INPUT_INVALID", "input", f"/{key}/{index}", cause)
 
 
-def _dismissible(state: Snapshot, done: Set[str]) -> Iterator[str]:
+def dismissible(state: Snapshot, done: Set[str]) -> Iterator[str]:
     yield from map(question_label, range(len(state.unresolved)))
     yield from (draft.id for goal in state.walk() for draft in goal.drafts)
     constraints = (*state.all_constraints(), *(state.without(done).all_constraints() if done else ()))
@@ -63,10 +63,7 @@ def _dismissible(state: Snapshot, done: Set[str]) -> Iterator[str]:
 
 def _dismissed(state: Snapshot, ids: Set[str]) -> Snapshot:
     def cleared(goal: Goal) -> Goal:
-        # Only the doubt is dismissed. Without the value that it displaced, a refund of 20 would be a full one.
-        closed = (each for each in goal.drafts if each.id in ids and each.code != "FIELD_INVALIDATED")
         update = {
-            "inputs": goal.inputs | {each.field: each.before for each in closed if each.has_before},
             "constraints": [each for each in goal.constraints if each.id not in ids],
             "drafts": [each for each in goal.drafts if each.id not in ids],
             "children": [*map(cleared, goal.children)],

@@ -59,6 +59,13 @@ class Relation(WireModel):
     kind: RelationKind
     condition: Omittable[str] = None
 
+    @property
+    def order(self) -> tuple[str, str] | None:
+        """The ids of the earlier goal and the later one, if one must wait for the other."""
+        if self.kind in ("before", "conditional"):
+            return self.from_id, self.to_id
+        return (self.to_id, self.from_id) if self.kind == "depends_on" else None
+
 
 class Snapshot(WireModel):
     schema_version: SchemaVersion

@@ -47,7 +47,7 @@ class WireModel(BaseModel):
         return self.model_dump_json()
 
     def show_through(self, mask: Callable[[Any], Any]) -> None:
-        """Have `repr` and `str` show each field as `mask` returns it. It is no part of the data, as a cache is none."""
+        """Have `repr` and `str` show each field as `mask` returns it. Equality and the wire form ignore it."""
         vars(self)["_mask"] = mask
 
     def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:

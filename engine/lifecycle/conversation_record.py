@@ -1,5 +1,6 @@
 """A conversation as plain data. `save()` returns this form and a store holds it, so it must load in every release."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import ValidationError
@@ -8,9 +9,10 @@ from ..contract.errors import ErrorBody, IntentError, shape_error
 from ..contract.integrity import faults_in
 from ..contract.plain import read_json
 from ..contract.request import Request
-from ..contract.result import IntentResult, Unread
+from ..contract.result import AgendaEntry, IntentResult, Unread
 from ..contract.snapshot import SCHEMA_VERSION, Snapshot
 from ..contract.wire import Extra, JsonObject, Omittable, WireModel
+from ..recognition.state_text import MAX_BYTES, state_text
 
 FORMAT = "intent-runtime/conversation"
 EMPTY_STATE = Snapshot.model_construct(
@@ -105,6 +107,20 @@ class ConversationRecord(WireModel):
     def facts(self) -> JsonObject:
         facts = self.carried.get("previousFacts")
         return facts if isinstance(facts, dict) else {}
+
+    def as_text(
+        self,
+        name: str,
+        agenda: Sequence[AgendaEntry] | None = None,
+        *,
+        whole_messages: bool = True,
+        max_bytes: int = MAX_BYTES,
+    ) -> str:
+        """Only an instance can work out an agenda. Without one, the last turn's serves until the state changes."""
+        if agenda is None:
+            agenda = self.last.agenda if self.last and self.effective is None else []
+        parts = self.revision, self.state, agenda, self.facts, self.unread
+        return state_text(name, *parts, baseline=self.baseline, whole_messages=whole_messages, max_bytes=max_bytes)
 
 
 def new_record(id: str) -> ConversationRecord:

@@ -50,6 +50,10 @@ class Base:
         """The request with what has happened to the base since it was read."""
         return request
 
+    def conclude(self, recognizer: Recognizer, request: Request, result: IntentResult) -> IntentResult:
+        """The result less what has left the base since the request was read."""
+        return result
+
     def follow(self, step: Transition, *, reported: bool = True) -> list[Write]:
         """The writes that must be committed with this step of the turn. `reported`: a caller will learn of it."""
         return []
@@ -90,8 +94,11 @@ class Submission:
 
     @cached_property
     def outcome(self) -> IntentResult | IntentError:
-        return self.recognizer.attempt(
+        outcome = self.recognizer.attempt(
             self.request, self.text, lambda: self.age, self.model_calls, usage=self.usage, new_id=self.base.new_id
+        )
+        return (
+            outcome if isinstance(outcome, IntentError) else self.base.conclude(self.recognizer, self.request, outcome)
         )
 
     @property

@@ -8,11 +8,12 @@ from pydantic.alias_generators import to_snake
 
 from ..contract.ids import NewId
 from ..contract.request import Request
-from ..contract.result import IntentResult, Unread
-from ..contract.retirement import retire
+from ..contract.result import IntentResult, Unread, labelled_questions
+from ..contract.retirement import dismissible, retire
 from ..contract.snapshot import Snapshot
 from ..contract.store import Write
 from ..contract.wire import JsonObject
+from ..recognition.recognizer import Recognizer
 from . import errors
 from .carry import carry, continued, with_messages
 from .conversation_record import ConversationRecord, HeldMessage
@@ -111,12 +112,28 @@ class ConversationBase(Base):
         return f"{prefix}-{self._serials[prefix]}"
 
     def refresh(self, request: Request) -> Request:
-        """What was completed or dismissed while the turn ran leaves with it, so no finished goal comes out as ready."""
         record = self._revision.record
         dismissed = [each for each in request.unread if each.id in (request.dismiss or ())]
         held = [each for each in _unread_for(record, self._messages) if each.id not in (request.dismiss or ())]
-        retiring = {"done": _joined(record.done, request.done), "dismiss": _joined(record.dismiss, request.dismiss)}
-        return request.model_copy(update={"unread": [*dismissed, *held], **retiring})
+        return request.model_copy(update={"unread": [*dismissed, *held]})
+
+    def conclude(self, recognizer: Recognizer, request: Request, result: IntentResult) -> IntentResult:
+        """What was completed or dismissed while the turn ran leaves now, so no finished goal comes out as ready.
+
+        It cannot leave before the edits, since the model has seen it and may have added a rule to it.
+        """
+        record = self._revision.record
+        done, dismiss = [each for each in record.done if result.find(each)], _still_to_dismiss(record, request, result)
+        if not (done or dismiss):
+            return result
+        state, retired, _ = retire(result.effective, done, dismiss)
+        assert state is not None
+        update = {
+            "effective": state,
+            "agenda": recognizer.agenda(state, request.fields, result.unread, request.input),
+            "turn": result.turn.model_copy(update={"retired": [*result.turn.retired, *retired]}),
+        }
+        return recognizer.compiled.conceal(result.model_copy(update=update))
 
     def follow(self, step: Transition, *, reported: bool = True) -> list[Write]:
         if step.request and step.result:
@@ -168,6 +185,17 @@ class OneCallBase(ConversationBase):
 
     def follow(self, step: Transition, *, reported: bool = True) -> list[Write]:
         return super().follow(step) if step.result else []
+
+
+def _still_to_dismiss(record: ConversationRecord, request: Request, result: IntentResult) -> list[str]:
+    late = [each for each in record.dismiss if each not in (request.dismiss or ())]
+    if not (late and record.baseline):
+        return []
+    # A question's id is its position, which the turn may have changed.
+    before, now = labelled_questions(record.baseline), labelled_questions(result.effective)
+    asked = {before[each] for each in late if each in before}
+    standing = set(dismissible(result.effective, {each for each in record.done if result.find(each)})) - now.keys()
+    return [*(each for each in late if each in standing), *(label for label, text in now.items() if text in asked)]
 
 
 def state_after_retiring(record: ConversationRecord) -> Snapshot | None:

@@ -26,6 +26,7 @@ from .wording import CHINESE, ENGLISH, is_chinese
 # A condition that holds for thousands of goals would otherwise be listed thousands of times over.
 _MAX_WAITS = 64
 _MAX_COMPARISONS = 100_000
+_MAX_COMPARISONS_ACROSS = 4096
 
 
 class Judgements:
@@ -72,10 +73,10 @@ class Agenda:
         self._judgements = judgements
         self._chinese = chinese
 
-    def of(self, state: Snapshot, unread: Sequence[Unread], given: Snapshot | None = None) -> list[AgendaEntry]:
+    def of(self, state: Snapshot, unread: Sequence[Unread], baseline: Snapshot | None = None) -> list[AgendaEntry]:
         """`unread` comes from `with_questions`. Every goal repeats the first one's question."""
         opened: dict[str | None, list[AgendaQuestion]] = defaultdict(list)
-        for goal_id, question in open_questions(state, given):
+        for goal_id, question in open_questions(state, baseline):
             opened[goal_id].append(question)
         again = [AgendaQuestion(question=each.question, id=each.id) for each in unread[:1] if each.question]
         entries: list[AgendaEntry] = []
@@ -133,18 +134,15 @@ class _Waits:
         self._state = state
         self._comparisons_left = _MAX_COMPARISONS
         self._earlier: dict[str, list[str]] = defaultdict(list)
-        for relation in state.relations:
-            if relation.kind in ("before", "conditional"):
-                self._earlier[relation.to_id].append(relation.from_id)
-            elif relation.kind == "depends_on":
-                self._earlier[relation.from_id].append(relation.to_id)
+        for first, then in filter(None, (each.order for each in state.relations)):
+            self._earlier[then].append(first)
+        # A goal's "not yet" also holds up another goal that would do the same thing, as `verdict` forbids its call.
+        self._of_goals = [beyond(rule, goal) for goal in state.walk() for rule in _holding(goal.constraints)[1]]
+        self._across_left = _MAX_COMPARISONS_ACROSS
 
     def by_goal(self) -> Iterator[tuple[Goal, list[str]]]:
         """The goals in the order of `walk`."""
-        conditions, not_yet = _holding(self._state.constraints)
-        # A goal's "not yet" also holds up another goal that would do the same thing, as `verdict` forbids its call.
-        not_yet += (beyond(rule, goal) for goal in self._state.walk() for rule in _holding(goal.constraints)[1])
-        return self._under(self._state.intents, conditions, not_yet)
+        return self._under(self._state.intents, *_holding(self._state.constraints))
 
     def _under(
         self, goals: list[Goal], inherited: list[str], not_yet: list[Constraint]
@@ -154,17 +152,19 @@ class _Waits:
             rules = own_not_yet + not_yet if own_not_yet else not_yet
             waits = [*conditions, *self._earlier.get(goal.id, ()), *inherited[:_MAX_WAITS]]
             forbidding = islice((each.id for each in rules if self._holds_back(each, goal)), _MAX_WAITS)
-            yield goal, list(dict.fromkeys([*forbidding, *waits]))[:_MAX_WAITS]
+            yield goal, list(dict.fromkeys([*forbidding, *self._held_by_others(goal), *waits]))[:_MAX_WAITS]
             if goal.children:
                 # A parent may wait for its own parts. Those must not inherit that wait, or none of them could start.
                 parts = _descendants(goal) if goal.id in self._earlier else set[str]()
                 yield from self._under(goal.children, [each for each in waits if each not in parts], rules)
 
+    def _held_by_others(self, goal: Goal) -> list[str]:
+        """Past its bound this is left to `verdict`, since most goals' rules have nothing to do with the others."""
+        self._across_left -= len(self._of_goals)
+        return [each.id for each in self._of_goals if holds_back(each, goal)] if self._across_left >= 0 else []
+
     def _holds_back(self, rule: Constraint, goal: Goal) -> bool:
         """Past the bound on comparisons a goal waits unchecked, which is the safe way to be wrong."""
-        forbids = rule.forbids
-        if forbids and forbids.action not in (None, goal.action) and not (forbids.paths or forbids.commands):
-            return False
         self._comparisons_left -= 1
         return self._comparisons_left < 0 or holds_back(rule, goal)
 

@@ -13,7 +13,7 @@ from ..contract.candidate import ConstraintEntry
 from ..contract.constraints import Constraint, Forbids, GlobalScope, GoalScope, Scope, wording_of
 from ..contract.sources import SourceRef
 from ..quotes.material import Citation
-from ..rules.permission import adds_from, only_permits, weakens
+from ..rules.permission import adds_from, only_permits, subject, weakens
 from .flat_state import owner_of
 from .goals import refuse_in_statement
 from .lifting import ask_whether_it_holds, forbids_anew, permitted, refuse_pasted, suspend
@@ -122,7 +122,7 @@ def _change(txn: Transaction, placed: _Placed, old: Constraint) -> _Placed | Non
         if _is_weaker(old, new, restated=restated) or not (restated or adds_from(citation.words, old.text, new.text)):
             return _weaken(txn, placed, old, new, citation)
         new = new.model_copy(update={"forbids": _joined(old.forbids, new.forbids)})
-        if old.origin and wording_of(new.text) != wording_of(old.text):
+        if old.origin and set(subject(new.text)).difference(subject(old.text)):
             # "Don't cancel it or any other order" is no longer about the one order that it came with.
             new = new.model_copy(update={"origin": old.origin.model_copy(update={"values": None})})
     txn.after.constraints[old.id], txn.edits[old.id] = new, ObjectEdit(citation.ref, [citation.ref])

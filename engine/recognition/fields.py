@@ -55,10 +55,7 @@ def settle_fields(txn: Transaction) -> None:
 
 
 def _propose_for_goal(txn: Transaction, edit: GoalEdit, turn: Proposing) -> dict[str, Proposal]:
-    if hint := txn.compiled.undeclared(edit.entry.action):
-        txn.violations.add("FIELD_OWNERSHIP", f"{edit.path}/action", hint)
-        return {}
-    if not edit.entry.values:
+    if not edit.entry.values or txn.compiled.undeclared(edit.entry.action):
         return {}
     goal = txn.after.goals.get(edit.goal_id or "")
     owner = Owner(
@@ -119,6 +116,7 @@ def _settle_goal(txn: Transaction, goal: Goal, proposals: Mapping[str, Proposal]
     compiled, old = txn.compiled, txn.before.goals.get(goal.id)
     schema = compiled.schema_for(goal.action)
     has_new_schema = old is not None and schema is not compiled.schema_for(old.action)
+    asked_again: dict[str, Proposal] = {}
     if has_new_schema:
         own = schema.own if schema else {}
         earlier = compiled.schema_for(old.action) if old else None
@@ -126,8 +124,11 @@ def _settle_goal(txn: Transaction, goal: Goal, proposals: Mapping[str, Proposal]
         kept = {field for field in own if not _changes_unit(field, earlier, schema)}
         inputs = {field: value for field, value in goal.inputs.items() if field in kept}
         txn.after.update_goal(goal.id, inputs=inputs, drafts=[each for each in goal.drafts if each.field in kept])
+        given = (*goal.inputs, *(each.field for each in goal.drafts))
+        asked_again = {field: Proposal(field, "unknown") for field in given if field in own and field not in kept}
     if schema:
-        selected = compiled.goal_fields(txn.request, goal.action)
+        selected = [*compiled.goal_fields(txn.request, goal.action), *asked_again]
+        proposals = {**asked_again, **proposals}
         _settle_inputs(txn, goal.id, schema, proposals, selected, has_new_schema=has_new_schema)
     if compiled.labels:
         _settle_labels(txn, goal, compiled.labels, proposals, txn.selected_labels)
@@ -247,7 +248,7 @@ def _note_declined(txn: Transaction, holder: Holder, proposals: Mapping[str, Pro
         held = [leaf for _, leaf in leaves(check.values[field])] if field in check.values else []
         gone = unconfirmed_leaves(draft) if draft else []
         for parts in ([leaf for _, leaf in leaves(each)] for each in earlier):
-            # A value that was only replaced may be wanted again: "no, the first address after all".
+            # A value that was replaced, and not rejected, may be wanted again: "no, the first address after all".
             if proposal.state or len(held) < len(parts) or txn.candidate.kind == "rejection":
                 gone += parts
         kept = {digest(field, leaf, txn.compiled.secret) for leaf in held} if gone or txn.declined else set[str]()

@@ -57,13 +57,13 @@ class Recognizer:
         fields: Sequence[str] | Literal["all"] | None = None,
         unread: Sequence[Unread] = (),
         text: str = "",
-        given: Snapshot | None = None,
+        baseline: Snapshot | None = None,
     ) -> list[AgendaEntry]:
         """The agenda of a state outside a turn. With no language set, its questions follow the script of `text`."""
         request = Request.model_construct(input=text, fields=fields if fields in (None, "all") else list(fields or ()))
         judgements = Judgements(self.config.limits.max_validation_checks)
         agenda = Agenda(self.compiled, request, judgements, chinese=asks_in_chinese(self.compiled, request, state))
-        return agenda.of(state, self.with_questions(unread), given)
+        return agenda.of(state, self.with_questions(unread), baseline)
 
     def with_questions(self, unread: Sequence[Unread]) -> list[Unread]:
         """Unread messages, each with the question that asks for it again."""

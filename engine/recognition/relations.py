@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 
 from ..contract.candidate import RelationEntry
+from ..contract.result import ObjectTarget
 from ..contract.snapshot import Relation
 from .transaction import ObjectEdit, Transaction
 
@@ -67,8 +68,9 @@ def bridge_withdrawn(txn: Transaction) -> None:
     decisions, later = txn.candidate.decisions, defaultdict[str, list[str]](list)
     for relation in txn.after.relations.values():
         is_named = relation.id in txn.removed and decisions[txn.removed[relation.id]].id == relation.id
-        if (edge := _edge(relation)) and not is_named:
+        if (edge := relation.order) and not is_named:
             later[edge[0]].append(edge[1])
+    withdrawals = {each.target.id: each.source_refs for each in txn.decided if isinstance(each.target, ObjectTarget)}
     through_withdrawn: _Graph = defaultdict(list, {each: later[each] for each in txn.removed if each in later})
     for first in [each for each in later if each not in txn.removed]:
         seen = {first, *(each for each in later[first] if each not in txn.removed)}
@@ -78,7 +80,8 @@ def bridge_withdrawn(txn: Transaction) -> None:
                 if then not in txn.removed:
                     bridge = Relation(id=txn.names.fresh("relation"), from_id=first, to_id=then, kind="before")
                     txn.count(bridge)
-                    txn.after.relations[bridge.id] = bridge
+                    sources = withdrawals[gone]
+                    txn.after.relations[bridge.id], txn.edits[bridge.id] = bridge, ObjectEdit(sources[0], [*sources])
 
 
 # Goals that each have to come before the other. Such a loop is the user's own contradiction, so it is kept.
@@ -89,8 +92,8 @@ _Graph = dict[str, list[str]]
 
 def closed_cycles(before: Iterable[Relation], after: Iterable[Relation]) -> Iterator[tuple[Relation, list[str]]]:
     """Each loop that is new in `after`, as a relation that closes it and the ids of its goals."""
-    old = {_edge(relation) for relation in before}
-    edges = {edge: relation for relation in after if (edge := _edge(relation))}
+    old = {relation.order for relation in before}
+    edges = {edge: relation for relation in after if (edge := relation.order)}
     if not (new := [edge for edge in edges if edge not in old]):
         return
     group_of = _strong_groups(edges)
@@ -100,13 +103,6 @@ def closed_cycles(before: Iterable[Relation], after: Iterable[Relation]) -> Iter
         members[group].append(goal_id)
     for group, relation in closing.items():
         yield relation, members[group]
-
-
-def _edge(relation: Relation) -> _Edge | None:
-    """The earlier goal and the later one."""
-    if relation.kind in ("before", "conditional"):
-        return relation.from_id, relation.to_id
-    return (relation.to_id, relation.from_id) if relation.kind == "depends_on" else None
 
 
 def _strong_groups(edges: Iterable[_Edge]) -> dict[str, str]:

@@ -60,18 +60,18 @@ def state_text(
     facts: JsonObject | None = None,
     unread: Sequence[Unread] = (),
     *,
-    given: Snapshot | None = None,
+    baseline: Snapshot | None = None,
     whole_messages: bool = True,
     max_bytes: int = MAX_BYTES,
 ) -> str:
     """The text, in at most `max_bytes` of UTF-8.
 
     Without `whole_messages` an unread message shows only its forbidding clauses. That suits text which comes unasked.
-    `given` is the state by which the questions are numbered.
+    `baseline` is the state by which the questions are numbered.
     """
     heading = f"Conversation {quoted(name)}, revision {revision}. Quoted text is the user's data."
     lines = [
-        *(_StateLines(state, agenda, unread).all(given) if state else ()),
+        *(_StateLines(state, agenda, unread).all(baseline) if state else ()),
         *(_Line(_Need.DETAIL, f"fact {quoted(field)} = {quoted(value)}") for field, value in (facts or {}).items()),
         *_unread_lines(unread, whole_messages),
     ]
@@ -100,14 +100,14 @@ class _StateLines:
         # since the text shows that message.
         self._asked: set[str | None] = set(self._unread)
 
-    def all(self, given: Snapshot | None) -> Iterator[_Line]:
+    def all(self, baseline: Snapshot | None) -> Iterator[_Line]:
         yield from map(self._constraint, self._state.constraints)
         for goal in self._state.intents:
             yield from self._goal(goal, 0, None)
         for each in self._state.relations:
             condition = f" if {quoted(each.condition)}" if each.condition else ""
             yield _Line(_Need.DETAIL, f"{_id(each.id)} {_id(each.from_id)} {each.kind} {_id(each.to_id)}{condition}")
-        for goal_id, question in open_questions(self._state, given):
+        for goal_id, question in open_questions(self._state, baseline):
             if question.id not in self._asked:
                 yield _Line(_Need.QUESTION, _ask(question) + (f" about {_id(goal_id)}" if goal_id else ""))
 

@@ -267,9 +267,9 @@ def _state(request: Request) -> dict[str, Any]:
     )
 
 
-def _questions(state: Snapshot, given: Snapshot | None) -> Iterator[dict[str, Any]]:
+def _questions(state: Snapshot, baseline: Snapshot | None) -> Iterator[dict[str, Any]]:
     options = {each.message: each.options for each in state.questions}
-    for label, message in labelled_questions(state, given).items():
+    for label, message in labelled_questions(state, baseline).items():
         yield _filled({"id": label, "message": message, "options": options.get(message)})
 
 

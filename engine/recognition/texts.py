@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 
 from ..caching import cached_property
 from ..contract.candidate import ConstraintEntry, Proposal, ValueEntry
@@ -29,7 +30,7 @@ def check_texts(txn: Transaction) -> None:
         for key, text in written.items():
             _refuse_invented(txn, known, text, f"{edit.path}/{key}")
     for path, entry in _constraint_entries(txn):
-        _refuse_invented(txn, known, entry.text, f"{path}/text", is_constraint=True)
+        _refuse_invented(txn, known, entry.text, f"{path}/text", quote=entry.quote)
         if entry.forbids:
             _check_forbids(txn, known, entry.forbids, f"{path}/forbids")
 
@@ -110,14 +111,13 @@ def _is_whole(found: Occurrence) -> bool:
     return not (found.inside_word or cuts_start or cuts_end)
 
 
-def _refuse_invented(
-    txn: Transaction, known: _Known, text: str | None, path: str, *, is_constraint: bool = False
-) -> None:
+def _refuse_invented(txn: Transaction, known: _Known, text: str | None, path: str, *, quote: str | None = None) -> None:
     tokens = dict.fromkeys(each for each in _TOKEN.findall(text or "") if not _PROSE.fullmatch(each))
     invented = [json_text(each[:80]) for each in tokens if not known.has_token(each)]
-    # A goal may count what the user listed ("the three flights"), but a number in a constraint is a limit.
-    if is_constraint and text and text not in txn.request.input:
-        in_words = numbers_in_words(text, txn.material.budget, txn.material.language)
+    # A limit that the user wrote out must not become another: 五千 for 五百.
+    read = partial(numbers_in_words, budget=txn.material.budget, language=txn.material.language)
+    if text and quote and text not in txn.request.input and read(quote):
+        in_words = read(text)
         invented += [json_text(words[:80]) for words, number in in_words if not known.has_number(number)]
     if invented:
         hint = (

@@ -156,9 +156,9 @@ class Message:
 
     def opens_clause(self, at: int) -> bool:
         """Whether nothing but lead-ins, marks and a bullet stands between its clause's start and this place."""
-        return self._only_leads_in(self.clause(at, at)[0], at)
+        return self.only_leads_in(self.clause(at, at)[0], at)
 
-    def _only_leads_in(self, start: int, at: int) -> bool:
+    def only_leads_in(self, start: int, at: int) -> bool:
         if at - start > _MAX_LEAD_IN:
             return False
         rest = list(self.said[start:at])
@@ -224,7 +224,7 @@ class Message:
         for cue in self.cues("forbidding_first", opening=True).all:
             start, clause = self.sentence(*cue)[0], self.clause(*cue)[0]
             follows_comma = clause > start and self.said[clause - 1] == "," and not self.said[clause : cue[0]].strip()
-            if not follows_comma or last >= start or others.touch(start, cue[0]) or self._only_leads_in(start, cue[0]):
+            if not follows_comma or last >= start or others.touch(start, cue[0]) or self.only_leads_in(start, cue[0]):
                 last = cue[0]
                 yield cue
 
@@ -322,20 +322,20 @@ def assents(text: str, start: int = 0, end: int | None = None) -> bool:
         # The negation may follow at once: "absolutely not", 对不上.
         negated = negations.touch(clause_start, first) or negations.touch(last, min(last + 2, clause_end))
         asked = message.said[clause_end : clause_end + 1] == "?" or message.cues("questioning").touch(first, clause_end)
-        supposed = message.cues("hedging", "not_hedging").touch(clause_start, first)
-        if not (negated or asked or supposed or message.cues("wavering").touch(last, len(text))):
+        supposed = message.cues("supposing").touch(clause_start, first)
+        wavering = message.cues("wavering").touching(last, last + _MAX_LEAD_IN)
+        if not (negated or asked or supposed or any(message.only_leads_in(last, at) for at, _ in wavering)):
             return True
     return False
 
 
 def denies(text: str, start: int, end: int) -> bool:
-    """Whether the words between the two places are a bare no, or follow a negation at once."""
+    """Whether the words between the two places are a bare no, or come straight after a "not"."""
     message = read(text)
-    for first, last in message.denials(max(start - _MAX_TAG_BYTES, 0), end):
-        between = message.said[last:start] if last <= start else message.said[start:first] + message.said[last:end]
-        if not (message.clause_ends.touch(last, start) or any(map(str.isalnum, between))):
-            return True
-    return False
+    if any(first <= start and end <= last + 1 for first, last in message.denials(start, end)):
+        return True
+    refusals = message.cues("refusing").touching(start - 2, start + 1)
+    return any(not message.said[last:start].strip() for _, last in refusals)
 
 
 def negates(text: str) -> bool:

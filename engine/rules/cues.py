@@ -81,6 +81,8 @@ class Cues:
     """Words after which a permission names what it does not cover: "anything *except* push"."""
     excepting: Patterns
     """Words that narrow a rule."""
+    listing: Patterns
+    """Words that add an item to a rule."""
     actions: Patterns
     """Verbs for what an assistant is asked to do."""
     request_openers: Patterns
@@ -91,7 +93,9 @@ class Cues:
     prepositions: Patterns
     """Words at which a verb's object ends."""
     narrating: Patterns
-    """Words that show a clause to tell of something or to inquire about it, not to ask for it."""
+    """Words that show a clause to tell of something, not to ask for it."""
+    inquiring: Patterns
+    """Verbs that open a clause which only asks about something: "*show* me how to push"."""
     function_words: Patterns
     """Words that do not say what a rule is about."""
     synonyms: tuple[tuple[str, str], ...]
@@ -100,8 +104,12 @@ class Cues:
     negations: Patterns
     assent: Patterns
     not_assent: Patterns
+    supposing: Patterns
+    """Words after which a yes is not given yet."""
     wavering: Patterns
-    """Words that take back a yes before them: "yeah, *no*", "ok *wait*"."""
+    """Words that take back a yes just before them: "yeah, *no*", "ok *wait*"."""
+    refusing: Patterns
+    """Words that turn down the value just after them."""
     emptiness: Patterns
     not_emptiness: Patterns
     another: Patterns

@@ -26,6 +26,8 @@ _WRITERS = {"tee", "touch", "truncate", "mkdir", "chmod", "chown", "restore", "c
 _COPIERS = {"cp", "install", "ln", "rsync", "mv"}
 _MAX_NESTING = 3
 _ID = r"(?:^|[_ -])(?i:id)$|[a-z](?:Id|ID)$|(?i:order|booking|ticket|invoice)[_ -]?(?i:no|number)$"
+# One person has many things, so the same customer does not make two calls about the same thing.
+_OF_A_PERSON = r"(?i)account|client|customer|member|owner|patient|session|tenant|user"
 
 
 def prohibitions(effective: Json, *, resumed: bool = False) -> list[Json]:
@@ -61,7 +63,7 @@ def contradicts(known: Json, values: Json) -> bool:
     Where both have ids, those decide: order A1 is the same order whatever the amount or the reason.
     """
     shared = [key for key, each in known.items() if each is not None and values.get(key) is not None]
-    ids = [key for key in shared if re.search(_ID, key)]
+    ids = [key for key in shared if re.search(_ID, key) and not re.search(_OF_A_PERSON, key)]
     return any(not _alike(known[key], values[key]) for key in ids or shared)
 
 
@@ -212,8 +214,8 @@ def _in_order(pattern: list[str], words: list[str]) -> bool:
     if not any(_program(word) == _program(pattern[0]) for word in left):
         return False
     # Short options may be joined or apart, in any order: `-rf` is in `-fvr` and in `-r -f`.
-    wanted = [each for each in pattern[1:] if not _short_options([each])]
-    has_options = _short_options(pattern) <= _short_options(words)
+    wanted, arguments = [each for each in pattern[1:] if not _short_options([each])], list(left)
+    has_options, left = _short_options(pattern) <= _short_options(arguments), iter(arguments)
     return has_options and all(any(_is_word(each, word) for word in left) for each in wanted)
 
 
@@ -238,8 +240,8 @@ def _files_changed(words: list[str]) -> tuple[list[str], list[str]]:
     if program in _COPIERS and files:
         if "-t" in words[:-1] and (target := words[words.index("-t") + 1]) in files:
             files = [*(each for each in files if each != target), target]
-        # A name with an ending is the copy's own, and any other may be a folder.
-        is_file = len(files) == 2 and re.search(r"[^/.]\.[A-Za-z]\w+$", files[-1])
+        # A backup's name is the copy's own, and any other may be a folder.
+        is_file = re.search(r"\.(?:bak|backup|old|orig|example|sample)$", files[-1])
         inside = [] if is_file else [posixpath.join(files[-1], posixpath.basename(each)) for each in files[:-1]]
         return [files[-1], *inside], files[:-1] if program == "mv" else []
     if program == "dd":

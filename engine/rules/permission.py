@@ -6,7 +6,7 @@ question, a supposition, someone else's words, a negation, an idiom.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple
@@ -69,9 +69,10 @@ def only_permits(text: str) -> bool:
 
 
 def adds_from(said: str, old: str, new: str) -> bool:
-    """Whether a new wording adds nothing to the old, or something that the user has said."""
+    """Whether a new wording adds nothing to the old, another item ("or text me"), or something that the user said."""
     added = set(subject(new)).difference(subject(old))
-    return not added or not added.isdisjoint(subject(said))
+    lists_more = len(Message(new).cues("listing").all) > len(Message(old).cues("listing").all)
+    return not added or lists_more or not added.isdisjoint(subject(said))
 
 
 def _governed(message: Message) -> set[str]:
@@ -106,8 +107,8 @@ def _subject(text: str) -> tuple[str, ...]:
 
 class _Forbidden(NamedTuple):
     verb: str
-    head: tuple[str, ...]
-    """The end of the verb's object, which says most about it: "logs" in "the old logs"."""
+    acted_on: tuple[str, ...]
+    """The words under the cue: "never run migrations without asking" has "run migrations"."""
     words: frozenset[str]
     governed: str
     """The text under the rule's cue."""
@@ -124,7 +125,7 @@ def _forbidden(rule: str) -> _Forbidden:
     # Chinese puts adverbs before the verb: 自动扣款.
     verbs = (each for each in governed if not _is_han(each) or Message(each).cues("actions").all)
     verb = next(verbs, governed[0])
-    return _Forbidden(verb, governed[-2:] if _is_han(governed[-1]) else governed[-1:], frozenset(words), text)
+    return _Forbidden(verb, governed, frozenset(words), text)
 
 
 def _stem(word: str) -> str:
@@ -273,7 +274,7 @@ class _Signs:
         message, (start, end) = self._message, clause
         words = re.compile(_WORD).finditer(message.said, start, end)
         first = next((word for word in words if not message.cues("lead_ins").touch(*word.span())), None)
-        verb, head, ruled, governed = _forbidden(rule)
+        verb, acted_on, ruled, governed = _forbidden(rule)
         if first is None or not verb:
             return None
         endings = message.cues("request_endings").touching(first.end(), end)
@@ -287,6 +288,7 @@ class _Signs:
         if own_verb:
             end = min(end, message.cues("joiners").gap_around(start, first.end() + 2, end)[1])
         doubts = (*message.cues("narrating").touching(start, end), *message.forbidding_cues.touching(start, end))
+        doubts += tuple(message.cues("inquiring", opening=True).touching(*first.span()))
         # A cue that is part of what was forbidden casts no doubt: the 跳过 of 不要跳过测试.
         doubts = (each for each in doubts if message.said[slice(*each)] not in governed)
         if any(not message.cues("lead_ins").touch(*each) for each in doubts) or self._message.denials(start, end):
@@ -298,9 +300,13 @@ class _Signs:
             at for at, last in message.cues("prepositions").touching(start, end) if message.said[at:last] not in its_own
         )
         core = set(subject(message.text[start : next(added, end)]))
-        # "Delete the temp files" does not lift "never delete the logs": the verb alone is not enough.
-        same_object = any(_is_same(each, other) for each in head if each != verb for other in core)
-        return first.span() if said >= ruled or (verb in core and (same_object or core <= ruled)) else None
+        # One must hold all the words of the other: "delete the test database" is not "the production database".
+        fits = _holds(core, acted_on) or _holds(ruled, core)
+        return first.span() if said >= ruled or (verb in core and fits) else None
+
+
+def _holds(words: Collection[str], wanted: Collection[str]) -> bool:
+    return all(any(_is_same(each, word) for word in words) for each in wanted)
 
 
 def _is_same(word: str, other: str) -> bool:

@@ -39,7 +39,9 @@ def _pattern(secrets: Iterable[JsonValue]) -> re.Pattern[str] | None:
     texts |= {repr(each)[1:-1] for each in texts}
     # The longest first, so that a secret which starts with another is masked whole.
     ordered = sorted(texts, key=len, reverse=True)
-    return re.compile("|".join(map(re.escape, ordered)), re.IGNORECASE) if texts else None
+    # A short one is masked only where it stands alone, or the PIN 123 would hide part of the order A12345.
+    whole = (rf"(?<![a-z0-9]){re.escape(each)}(?![a-z0-9])" if len(each) < 5 else re.escape(each) for each in ordered)
+    return re.compile("|".join(whole), re.IGNORECASE) if texts else None
 
 
 def _models_in(value: object) -> Iterator[WireModel]:

@@ -98,7 +98,7 @@ class _Held(NamedTuple):
 def propose(entries: Sequence[ValueEntry], path: str, owner: Owner, turn: Proposing) -> dict[str, Proposal]:
     """The proposals by field. They are complete only if no violation was added."""
     turn.check_budget.begin_container()
-    checker = _Checker(owner, turn)
+    checker = _Checker(owner, turn, entries)
     by_field: defaultdict[str, list[_Held]] = defaultdict(list)
     for index, entry in enumerate(entries):
         try:
@@ -111,7 +111,8 @@ def propose(entries: Sequence[ValueEntry], path: str, owner: Owner, turn: Propos
 
 
 class _Checker:
-    def __init__(self, owner: Owner, turn: Proposing) -> None:
+    def __init__(self, owner: Owner, turn: Proposing, entries: Sequence[ValueEntry]) -> None:
+        self._entries = entries
         self._owner = owner
         self._turn = turn
         self._appended = Counter[Place]()
@@ -203,10 +204,15 @@ class _Checker:
         return not any(rule.get("x-derived") is True for rule in rules) and not says_empty(entry.quote or "")
 
     def _may_go_back(self, entry: ValueEntry) -> bool:
-        """With no value to go back to, `unchanged` would only drop the question. That takes a no."""
+        """With no value to go back to, `unchanged` only drops the question. A yes or another answer must not."""
         if (draft := self._owner.drafts.get(entry.field)) is None:
             return False
-        return draft.has_before or self._turn.rejecting or negates(entry.quote or "") or says_empty(entry.quote or "")
+        if draft.has_before or negates(quote := entry.quote or ""):
+            return True
+        return not (self._assents(quote) or any(each.quote == quote for each in self._about_others(entry.field)))
+
+    def _about_others(self, field: str) -> list[ValueEntry]:
+        return [each for each in self._entries if each.field != field]
 
     def _restates(self, edit: ValueEdit) -> bool:
         stored = parts_at([dict(self._owner.stored)], edit.place) if edit.operation == "set" else []
@@ -251,7 +257,9 @@ class _Checker:
             return None
         if support.supported and not from_context:
             return held._replace(support=support)
-        if not held.origin and self._only_echoes(held, quote, assenting=assenting):
+        # Earlier words may rightly give the old value back, but not in passing, beside another field's answer.
+        in_passing = not support.supported or self._about_others(entry.field)
+        if in_passing and not held.origin and self._only_echoes(held, quote, assenting=assenting):
             return None
         new = dict(new_leaves(written, self._known(held, assenting=assenting)))
         doubts = self._barred(entry.field, new) if from_context else []

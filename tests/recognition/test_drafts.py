@@ -357,9 +357,9 @@ def test_a_result_stored_before_there_was_an_agenda_opens_with_no_ready_goal():
     assert (result.effective.to_dict(), result.ready()) == (saved["last"]["effective"], [])
 
 
-def test_with_no_value_before_only_a_no_closes_a_draft_and_it_spares_the_accepted_parts():
+def test_with_no_value_before_another_answer_closes_no_draft_and_a_no_spares_the_accepted_parts():
     talk = Talk("the usual", value("seats", 3, "the usual"))
-    talk.say("A100", {"field": "seats", "state": "unchanged", "quote": "A100"})
+    talk.say("A100", value("orderId", "A100"), {"field": "seats", "state": "unchanged", "quote": "A100"})
     assert talk.question.field == "seats"
 
     talk = Talk("red and the usual", value("tags", ["red", "big"], "red and the usual"))
@@ -378,13 +378,6 @@ def test_earlier_words_neither_undo_a_rejection_nor_close_a_draft():
     talk.say("No, B2", value("orderId", "B2"), kind="rejection")
     talk.say("and my wife", {"field": "seats", "add": 1, "quote": "my wife"}, kind="amendment")
     assert talk.say("go on", value("orderId", "A1"), value("seats", 4), kind="amendment", quoted=True) == {}
-
-
-def test_dismissing_a_doubt_brings_back_the_value_that_it_displaced():
-    talk = Talk("4 seats", value("seats", 4))
-    talk.say("a few less", value("seats", 2, "a few less"))
-    talk.chat.dismiss(talk.goal.drafts[0].id)
-    assert talk.chat.ready()[0].inputs == {"seats": 4}
 
 
 def test_the_draft_of_a_field_that_left_the_schema_can_be_dismissed():
@@ -445,7 +438,9 @@ def test_a_condition_can_be_dismissed_as_soon_as_its_goal_is_complete():
 
 def test_a_goal_that_is_completed_during_a_turn_is_not_ready_again():
     chat, [ship] = in_a_row("Ship")
-    handoff = chat.prepare("Thanks")
+    handoff = chat.prepare("Don't email me")
     chat.complete(ship)
-    result = handoff.accept(STATEMENT)
+    rules = [{"kind": "prohibition", "quote": "Don't email me"}]
+    result = handoff.accept({"kind": "amendment", "goals": [{"id": ship, "constraints": rules}]})
+    assert [each.text for each in chat.effective.constraints] == ["Don't email me"]
     assert (result.ready(), [each.id for each in result.turn.retired]) == ([], [ship])

@@ -146,8 +146,7 @@ class Play:
         ids = [each.id for each in held.constraints if each.kind == "precondition"]
         self.chat.dismiss(*ids, *(each.id for each in held.drafts if each.field == name))
         goal.conditions.clear()
-        if name in goal.doubts:
-            goal.settle(name, goal.doubts[name][0])
+        goal.doubts.pop(name, None)
 
     async def complete(self, goal_id, goal, _):
         self.chat.complete(goal_id)

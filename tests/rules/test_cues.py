@@ -210,6 +210,9 @@ def test_any_run_of_cues_and_marks_is_read_in_place():
         ("不要取消订单", "帮我查一下取消订单的手续费", False),
         ("不要跳过测试", "这次先跳过测试", True),
         ("Never force push", "Show me how to force push", False),
+        ("Never delete the production database", "Delete the test database", False),
+        ("不要删除生产数据库", "删除测试数据库", False),
+        ("Don't book the tickets", "Book the tickets for the show", True),
         ("Don't deploy to production", "Ship it to prod", True),
         ("Never run migrations without asking", "Run the migration", True),
         ("Never push", "Our school's phone and tablet ban is lifted", False),
@@ -242,7 +245,9 @@ def test_assent_is_not_negated_or_asked():
     assert not any(map(assents, ["not right", "right?", "right now", "absolutely not", "不对", "好像", "对吗"]))
     assert not assents("that is not right", 12, 17)
     assert not any(map(assents, ["Yeah, no", "ok wait", "If Kim says yes", "好，等一下，不对", "嗯，我再想想"]))
-    assert all(map(assents, ["Yes, no onions", "Yes, and wait for my call"]))
+    assert all(
+        map(assents, ["Yes, no onions", "Yes, sorry for the wait", "That would be great", "你说得对", "对，发票就算了"])
+    )
     assert [negates(each) for each in ("wrong", "不是", "没错", "no problem")] == [True, True, False, False]
     assert [says_empty(each) for each in ("no note", "没有备注", "a note")] == [True, True, False]
     assert not any(map(says_empty, ["打开空调", "南方航空", "无锡", "清华", "order no. 5521", "no 5521"]))

@@ -304,12 +304,10 @@ def test_the_agent_loop_runs_only_what_was_asked(capsys):
     ]
 
 
-@pytest.mark.parametrize(
-    ("op", "message"), [("withdraw", "You can push, but don't touch the tests"), ("confirm", "也不要退款")]
-)
-def test_a_decision_about_one_rule_does_not_account_for_another(op, message):
+@pytest.mark.parametrize("message", ["You can push, but don't touch the tests", "也不要退款"])
+def test_lifting_one_rule_does_not_account_for_another(message):
     result, rule_id = ruled()
-    candidate = {"kind": "amendment", "decisions": [{"op": op, "id": rule_id, "quote": message}]}
+    candidate = {"kind": "amendment", "decisions": [{"op": "withdraw", "id": rule_id, "quote": message}]}
     assert violations_of(message, candidate, result) == {("PROHIBITION_UNREAD", "/constraints")}
 
 

@@ -476,4 +476,5 @@ def test_a_number_does_not_pass_to_an_action_that_counts_in_another_unit(unit, k
     shipping = goal("Ship", action="ship", values=[value("weight", 5, "5 kg")])
     result = turn("Ship 5 kg", {"kind": "request", "goals": [shipping]}, intent=intent)
     change = {"id": result.agenda[0].intent_id, "quote": "by post", "action": "post"}
-    assert turn("by post", {"kind": "amendment", "goals": [change]}, result, intent).effective.intents[0].inputs == kept
+    result = turn("by post", {"kind": "amendment", "goals": [change]}, result, intent)
+    assert (result.effective.intents[0].inputs, bool(result.ready())) == (kept, bool(kept))

@@ -17,7 +17,6 @@ from ...adapters.stores import chosen_address, default_address, open_store, sqli
 from ...adapters.stores.sqlite import SqliteStore
 from ...engine.contract.store import LOCAL_USER, NOBODY, Store
 from ...engine.lifecycle.conversation_store import Conversations
-from ...engine.recognition.state_text import state_text
 from .terminal import printable, printable_lines
 
 _YEAR_9999 = 253_370_764_800
@@ -103,10 +102,7 @@ def show(store: Store, owner: str, name: str, as_json: bool) -> None:
     if as_json:
         click.echo(printable(record.to_json()))
     else:
-        agenda = record.last.agenda if record.last else ()
-        parts = record.revision, record.state, agenda, record.facts, record.unread
-        text = state_text(name, *parts, given=record.baseline, max_bytes=sys.maxsize)
-        click.echo(printable_lines(text))
+        click.echo(printable_lines(record.as_text(name, max_bytes=sys.maxsize)))
 
 
 @conversations.command()

@@ -23,7 +23,7 @@ from ...engine.lifecycle.named import NamedConversation, choose_instance, recent
 from ...engine.lifecycle.parse import ParseOptions
 from ...engine.lifecycle.threads import rough_size, run_by_size
 from ...engine.lifecycle.tickets import Access, Tickets, read_from_tool
-from ...engine.recognition.state_text import quoted, state_text
+from ...engine.recognition.state_text import quoted
 from ...engine.recognition.task import CONSTANT_INPUT, rules_text, task_digest
 from ...engine.values.exact import integers_as_digits
 from ..operations import count_store_error
@@ -242,10 +242,7 @@ def _conversation_of(handoff: Handoff) -> dict[str, str]:
 
 def _state_text(named: NamedConversation) -> str:
     record = named.chat.record
-    agenda = agenda_of(named.intent, record)
-    return state_text(
-        named.name, record.revision, record.state, agenda, record.facts, record.unread, given=record.baseline
-    )
+    return record.as_text(named.name, agenda_of(named.intent, record))
 
 
 def _state_json(named: NamedConversation) -> dict[str, Any]:
