@@ -18,7 +18,7 @@ from ..schema.business import BusinessSchema
 from ..values.exact import members_of, types_of
 from ..values.units import SYMBOLS
 from .judge import Objection
-from .labels import Label, choice_in, label_of
+from .labels import Label, choices_in, label_of, yes_or_no
 from .parts import leaves, members, parts_at
 from .wording import plain
 
@@ -40,8 +40,15 @@ _PHRASES = {
     "ask to check": ("Could you check it?", "请您再核对一下好吗？"),
     "ask unit": ("What is the {label}, in {unit}?", "请问{label}是多少{unit}？"),
     "ask choice": ("Which {label} would you like: {choices}?", "请问{label}选哪一个：{choices}？"),
-    "ask yes or no": ("{Label}: yes or no?", "请问是否{label}？"),
-    "ask wanted": ("Would you like {label}?", "请问是否需要{label}？"),
+    "ask fact": ("What is the {label}: {choices}?", "请问{label}是{choices}？"),
+    "ask person": ("Who {be} the {label}?", "请问{label}是谁？"),
+    "ask whether": ("{Label}: yes or no?", "请问是否{label}？"),
+    "ask being": ("Are you {label}?", "请问您是否为{label}？"),
+    "ask having": ("Do you have {label}?", "请问是否有{label}？"),
+    "ask needing": ("Do you need {label}?", "请问是否需要{label}？"),
+    "ask wanting": ("Would you like {label}?", "请问是否需要{label}？"),
+    "ask doing": ("Do you {label}?", "请问您是否{label}？"),
+    "ask asking": ("Should I {label}?", "请问是否{label}？"),
     "ask any": ("Could you give me the {labels}?", "方便提供一下{labels}吗？"),
     "ask one": (
         "I can take one {label} at a time. Which shall I take first: {choices}?",
@@ -57,6 +64,7 @@ _PHRASES = {
     "refuse": ("Sorry, the {label} cannot be {value}.", "抱歉，{label}不能是{value}。"),
     "refuse beside": ("Sorry, the {label} cannot be {value} in this case.", "抱歉，这种情况下{label}不能是{value}。"),
     "refuse form": ("Sorry, {value} is not a valid {label}.", "抱歉，{value}不是有效的{label}。"),
+    "refuse answer": ("Sorry, I cannot go on with that answer.", "抱歉，这样就无法继续办理了。"),
     "refuse unnamed": ("Sorry, that does not work for the {label}.", "抱歉，您提供的{label}无法使用。"),
     "refuse by rule": ("Sorry, the {label} {rule}.", "抱歉，{label}{rule}。"),
     "refuse by rule beside": ("Sorry, in this case the {label} {rule}.", "抱歉，这种情况下{label}{rule}。"),
@@ -88,9 +96,12 @@ _RULES = {
     "maxLength": ("can have at most {} characters", "最多只能有{}个字符"),
     "minLength of digits": ("must have at least {} digits", "至少应为{}位数字"),
     "maxLength of digits": ("can have at most {} digits", "最多为{}位数字"),
-    "minItems": ("must list at least {}", "至少需要{}项"),
-    "maxItems": ("can list at most {}", "最多只能有{}项"),
-    "uniqueItems": ("cannot list anything twice", "不能有重复项"),
+    "minItems": ("must number at least {}", "至少需要{}项"),
+    "maxItems": ("can number at most {}", "最多只能有{}项"),
+    "uniqueItems": ("must all be different", "不能有重复项"),
+    "future": ("must be in the future", "必须晚于现在"),
+    "past": ("must be in the past", "必须早于现在"),
+    "decimalPlaces": ("can have at most {} decimal places", "最多只能有{}位小数"),
     "integer": ("must be a whole number", "必须是整数"),
 }
 _MISTYPED = ("pattern", "format", "type", "minLength", "maxLength")
@@ -98,7 +109,7 @@ _CHINESE_UNITS = {
     **{"millisecond": "毫秒", "second": "秒", "minute": "分钟", "hour": "小时", "day": "天", "week": "周"},
     **{"month": "个月", "year": "年", "millimeter": "毫米", "centimeter": "厘米", "meter": "米", "kilometer": "公里"},
     **{"inch": "英寸", "foot": "英尺", "yard": "码", "mile": "英里", "milligram": "毫克", "gram": "克"},
-    **{"kilogram": "公斤", "tonne": "吨", "ounce": "盎司", "pound": "磅"},
+    **{"kilogram": "公斤", "tonne": "吨", "ounce": "盎司", "pound": "磅", "cent": "分"},
 }
 _CHINESE_ENDINGS = {
     "ask number": ("号", "号码", "电话", "邮编", "数", "额"),
@@ -112,8 +123,6 @@ _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
 )
-# A Boolean with such a name asks whether something is wanted. Any other may as well ask whether something is so.
-_WANTED = re.compile(r"(?:wants|needs)[A-Z_]|(?i:(?:gift_?wrap|insurance|breakfast|parking|delivery|subtitles)$)")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _MOMENT = re.compile(r"(?:(\d{4}-\d\d-\d\d)T)?(\d\d:\d\d):00(?:Z|[+-]\d\d:\d\d)?")
 
@@ -187,7 +196,7 @@ class Asking:
             be="are" if subject.label.is_plural else "is",
             counted=subject.label.counted or "",
             unit=subject.unit,
-            choices=self._listed([choice_in(plain(each), chinese=self.chinese) for each in subject.choices], "or else"),
+            choices=self._listed(choices_in([*map(plain, subject.choices)], chinese=self.chinese), "or else"),
         )
 
     def _ask_missing(self, field: str, value: JsonValue, objection: Objection) -> str:
@@ -221,18 +230,21 @@ class Asking:
         keyword = "integer" if isinstance(breach.part, float) and breach.operand == ["integer"] else breach.keyword
         is_number = isinstance(breach.part, int | float)
         brief = "ask to check" if keyword in _MISTYPED else "ask instead number" if is_number else "ask instead"
-        if keyword == "validator":
+        if isinstance(breach.part, bool) and keyword != "validator":
+            why, brief = self._say("refuse answer"), None
+        elif keyword == "validator":
             why, brief = self._say("refuse by class", message=breach.operand.rstrip(".。!！")), None
         elif keyword in _RULES:
             is_digits = isinstance(breach.part, str) and breach.part.isdecimal()
             wordings = (is_digits and _RULES.get(f"{keyword} of digits")) or _RULES[keyword]
-            rule = wordings[self.chinese].format(breach.operand)
+            rule = wordings[self.chinese].format(self._spoken(breach.operand))
             why = self._say(f"refuse by rule{beside}", label=label, rule=rule)
         elif field in self.schema.secret or members(breach.part) or objection.kind != "illegal":
             why, brief = self._say("refuse unnamed", label=label), None
         else:
             phrase = "refuse form" if keyword in _MISTYPED and not beside else f"refuse{beside}"
-            why = self._say(phrase, label=label, value=self._shown(breach.part))
+            [shown] = choices_in([self._shown(breach.part)], chinese=self.chinese) if keyword == "enum" else [None]
+            why = self._say(phrase, label=label, value=shown or self._shown(breach.part))
         subject = self._subject(_named_part(place))
         if brief is None or subject.own_question or subject.choices:
             return self._joined(why, self._ask(_named_part(place), value))
@@ -271,11 +283,11 @@ class Asking:
         )
         choices = list({plain(each): each for each in listed if each is not None and not members(each)}.values())
         choices = choices if 1 < len(choices) <= _MOST_LISTED else []
-        unit = next((self._unit(name) for rule in rules if isinstance(name := rule.get("x-unit"), str)), "")
+        units = (*(rule.get("x-unit") for rule in rules), label.unit)
+        unit = next((self._unit(name) for name in units if isinstance(name, str)), "")
         types, formats = types_of(rules), [rule.get("format") for rule in rules]
         fitting = {
-            "ask wanted": "boolean" in types and not self.chinese and bool(_WANTED.match(str(place[-1]))),
-            "ask yes or no": "boolean" in types,
+            "ask fact": bool(choices) and label.is_fact,
             "ask choice": bool(choices),
             "ask count": bool(label.counted),
             "ask unit": bool(unit),
@@ -283,14 +295,14 @@ class Asking:
             "ask date": "date" in formats,
             "ask time": "time" in formats or "date-time" in formats,
             "ask number": not types.isdisjoint(("integer", "number")),
+            "ask person": label.is_person,
         }
         by_ending = (phrase for phrase, endings in _CHINESE_ENDINGS.items() if label.text.endswith(endings))
         phrase = next((phrase for phrase, fits in fitting.items() if fits), None) or next(by_ending, "ask")
         own = own or (label.text[:1].upper() + label.text[1:] if label.text.endswith(("?", "？")) else None)
-        if phrase == "ask yes or no":
-            # The glossary's words are nouns: "gift wrap" is something to want, where `isVip` is something to be.
-            is_wanted = self.chinese and not any("title" in each for each in rules) and str(place[-1])[:2] != "is"
-            label = Label("需要" * (is_wanted and not label.text.isascii()) + label.text.removeprefix("是否"))
+        if "boolean" in types:
+            kind, about = yes_or_no(str(_named_part(place)[-1]), rules, chinese=self.chinese)
+            label, phrase = Label(about), f"ask {kind}"
         return _Subject(label, phrase, choices, "" if label.counted else unit, own)
 
     def _unit(self, name: str) -> str:

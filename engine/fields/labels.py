@@ -1,7 +1,7 @@
 """What to call a field in a question. A customer should read "order ID" or 订单号, never `orderId`.
 
 A `title` that the schema's author wrote is used as it is. Otherwise the name is split into words, and for Chinese
-those are looked up in a short glossary of the words that business fields are commonly made of.
+those are looked up in the glossary.
 """
 
 import re
@@ -10,10 +10,11 @@ from dataclasses import dataclass
 
 from ..contract.wire import JsonObject
 from ..values.exact import types_of
+from .glossary import in_chinese
 
 HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W_A-Za-z0-9]+")
-_ACRONYM = re.compile("id|url|vip|sku|vat|iban|pin|zip|cvv|cvc|api|ip|sms|isbn|vin|ssn|pdf|gst|po")
+_ACRONYM = re.compile("id|url|vip|sku|vat|iban|pin|zip|cvv|cvc|api|ip|sms|isbn|vin|ssn|pdf|gst|po|pnr|cc|bcc|eta|bic")
 _EXPANDED = {
     "qty": "quantity",
     "amt": "amount",
@@ -26,6 +27,14 @@ _EXPANDED = {
     "msg": "message",
     "num": "number",
     "datetime": "date and time",
+    "acct": "account",
+    "txn": "transaction",
+    "ref": "reference",
+    "appt": "appointment",
+    "ids": "IDs",
+    "firstname": "first name",
+    "lastname": "last name",
+    "zipcode": "ZIP code",
 }
 _WHOLE_NAMES = {
     "to": "destination",
@@ -40,6 +49,22 @@ _WHOLE_NAMES = {
     "email": "email address",
     "zip": "ZIP code",
     "last 4": "last four digits",
+    "card last 4": "last four digits of the card",
+    "line 1": "street address",
+    "address line 1": "street address",
+    "reason code": "reason",
+    "q": "query",
+    "valid until": "expiry date",
+    "valid from": "start date",
+    "deliver by": "delivery deadline",
+    "assigned to": "assignee",
+    "bill to": "billing address",
+    "ship to": "shipping address",
+    "ship from": "sender's address",
+    "from account": "source account",
+    "to account": "destination account",
+    "from date": "start date",
+    "to date": "end date",
     "check in": "check-in date",
     "checkin": "check-in date",
     "check out": "check-out date",
@@ -49,30 +74,29 @@ _MAIL_NAMES = {"to": "recipient", "from": "sender"}
 _NOT_PLURAL = ("ss", "us", "is", "ics", "alias", "gas", "news", "series", "species", "sms")
 _PLURALS = ("people", "children", "men", "women", "feet")
 _COUNT = re.compile(r"(?:number of|number|no of|n|count of) (.+)|(.+) count")
-_GLOSSARY = """
-order id 订单号, order number 订单号, order no 订单号, tracking number 快递单号, phone number 电话号码,
-mobile number 手机号, email address 邮箱, zip code 邮编, postal code 邮编, post code 邮编, first name 名字,
-last name 姓氏, full name 姓名, date of birth 出生日期, starting point 出发地, check-in date 入住日期,
-check-out date 退房日期, party size 人数, last four digits 后四位, date and time 时间, flight number 航班号,
-card number 卡号, room number 房间号, account number 账号, invoice title 发票抬头, gift wrap 礼品包装,
-coupon code 优惠码, user name 用户名, customer name 客户姓名, contact name 联系人姓名, passenger name 乘客姓名,
-shipping address 收货地址, delivery address 收货地址, tax id 税号, order 订单, id 编号, number 号码, code 代码,
-amount 金额, price 价格, total 总额, budget 预算, fee 费用, discount 优惠, coupon 优惠券, currency 币种, refund 退款,
-payment 支付, method 方式, mode 方式, reason 原因, quantity 数量, count 数量, size 尺寸, color 颜色, colour 颜色,
-weight 重量, item 商品, product 商品, brand 品牌, model 型号, category 类别, type 类型, status 状态, name 名称,
-title 标题, subject 主题, note 备注, comment 备注, description 描述, message 留言, content 内容, tag 标签,
-address 地址, country 国家, province 省份, city 城市, district 区县, street 街道, room 房间, floor 楼层,
-postcode 邮编, zip 邮编, phone 电话, mobile 手机, email 邮箱, contact 联系人, recipient 收件人, sender 寄件人,
-customer 客户, user 用户, username 用户名, account 账户, password 密码, company 公司, age 年龄, gender 性别,
-date 日期, day 日期, time 时间, start 开始, end 结束, deadline 截止时间, duration 时长, minute 分钟, hour 小时,
-night 入住晚, origin 出发地, destination 目的地, departure 出发, arrival 到达, return 返程, place 地点,
-location 地点, pickup 取件, delivery 配送, shipping 配送, billing 账单, carrier 承运商, speed 时效, flight 航班,
-hotel 酒店, restaurant 餐厅, ticket 票, seat 座位, cabin 舱位, class 等级, passenger 乘客, guest 客人, people 人,
-person 人员, adult 成人, children 儿童, bag 行李, booking 预订, invoice 发票, card 银行卡, gift 礼品, service 服务,
-channel 渠道, language 语言, priority 优先级, file 文件, path 路径, url 网址, version 版本, vip VIP, member 会员,
-express 加急, urgent 加急, insurance 保险, new 新, cash 现金, credit 信用, economy 经济舱, business 商务舱,
-"""
-_CHINESE: dict[str, str] = dict(re.findall(r"(\w[\w -]*) (\w+),", _GLOSSARY))
+_PEOPLE = re.compile(
+    r"(?:.+ )?(?:assignee|attendee|author|customer|doctor|driver|guest|holder|member|owner|passenger|patient|payee|"
+    r"person|recipient|resident|sender|smoker|student|travell?er|user)s?|.*(?:人|者|乘客|客户|医生)"
+)
+# What a person has or is, so that a question must not offer it as a wish.
+_FACTS = re.compile(
+    r"reason|gender|blood|status|nationality|country|state|relationship|condition|severity|account type|"
+    r"原因|性别|血型|状态|状况|国"
+)
+_UNCOUNTED = re.compile(r"(?:insurance|baggage|luggage|parking|breakfast|delivery|assistance|help|access|wrap|ing)$")
+_WANTED = re.compile(r"gift wrap|insurance|breakfast|parking|delivery|subtitles|invoice|receipt")
+_IN_CODE = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)+|[A-Z]{5,}")
+_VERBS = ("add", "allow", "apply", "enable", "include", "keep", "print", "save", "send", "use")
+_UNIT_ENDINGS = {
+    "kg": "kg",
+    "km": "km",
+    "cm": "cm",
+    "lbs": "lb",
+    "min": "minute",
+    "mins": "minute",
+    "cents": "cent",
+    **{f"{each}s": each for each in ("second", "minute", "hour", "day")},
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,35 +105,81 @@ class Label:
     is_plural: bool = False
     counted: str | None = None
     """For a number of things, what they are: "passengers"."""
+    unit: str | None = None
+    """The unit that the name ends in: `weight_kg`."""
+
+    @property
+    def is_person(self) -> bool:
+        return not self.counted and _PEOPLE.fullmatch(self.text) is not None
+
+    @property
+    def is_fact(self) -> bool:
+        return _FACTS.search(self.text) is not None
 
 
 def label_of(name: str, rules: Sequence[JsonObject], *, chinese: bool) -> Label:
     """`rules` are the subschemas that apply to the field or key called `name`."""
-    title = next((text.strip() for rule in rules if isinstance(text := rule.get("title"), str) and text.strip()), None)
-    # Generators write the name itself as a title, and a title in one script is no use in a question in the other.
-    if title and (_is_generated(title, name) or (HAN.search(title) and not chinese and name.isascii())):
-        title = None
+    title = _title(name, rules, chinese=chinese)
     text = _in_sentence(title) if title else _spoken(name, rules)
     is_count = not types_of([*rules]).isdisjoint(("integer", "number"))
+    measured, _, ending = text.rpartition(" ")
+    if is_count and not title and ending in _UNIT_ENDINGS and measured and not _COUNT.fullmatch(text):
+        measured = measured.removesuffix(" in")
+        return Label((chinese and in_chinese(measured)) or measured, unit=_UNIT_ENDINGS[ending])
     if match := _COUNT.fullmatch(text) if is_count else None:
         counted = match[1] or match[2]
         counted = counted if _is_plural(counted) else f"{counted}s"
     else:
         counted = text if is_count and _is_plural(text) else None
     if chinese:
-        translated = _in_chinese(counted or text)
+        translated = in_chinese(counted or text)
         return Label(f"{translated}数" if counted and translated else translated or text)
     return Label(f"number of {counted}", counted=counted) if counted else Label(text, _is_plural(text))
 
 
-def choice_in(text: str, *, chinese: bool) -> str:
-    """An enum's member as a person would say it: `credit_card` is "credit card"."""
-    spoken = text.replace("_", " ").lower() if re.fullmatch("[A-Za-z]+(_[A-Za-z]+)+", text) else text
-    return (chinese and _CHINESE.get(spoken)) or spoken
+def yes_or_no(name: str, rules: Sequence[JsonObject], *, chinese: bool) -> tuple[str, str]:
+    """How to ask for a Boolean, and about what: `hasInsurance` is something to have, `giftWrap` something to want."""
+    first, *_, last = (word.lower() for word in (_WORDS.findall(name) or [name]) * 2)
+    text = label_of(name, rules, chinese=False).text if not chinese or name.isascii() else name
+    if _title(name, rules, chinese=chinese) or HAN.search(text):
+        return "whether", label_of(name, rules, chinese=chinese).text.removeprefix("是否")
+    if last in ("included", "required", "needed") and first not in ("is", last):
+        first, text = "wants", text.removesuffix(f" {last}")
+    translated = in_chinese(text) if chinese else None
+    if first == "is":
+        return (
+            ("being", translated or _with_article(text)) if _PEOPLE.fullmatch(text) else ("whether", translated or text)
+        )
+    if first in ("accept", "agree"):
+        return "doing", translated or re.sub(r"^(accept|agree to) ", r"\1 the ", text)
+    if first in _VERBS and " " in text:
+        return "asking", translated or f"{first} {_with_article(text.partition(' ')[2])}"
+    kinds = {"has": "having", "needs": "needing", "wants": "wanting"}
+    kind = kinds.get(first) or ("wanting" if translated or _WANTED.fullmatch(text) else "whether")
+    return kind, translated or (text if chinese or kind == "whether" else _with_article(text))
 
 
-def _is_generated(title: str, name: str) -> bool:
-    return title in (name, name.title().replace("_", " "))
+def choices_in(members: Sequence[str], *, chinese: bool) -> list[str]:
+    """An enum's members as a person would say them: `credit_card` is "credit card", and `STATUS_OPEN` "open"."""
+    prefixes = {each.partition("_")[0] if "_" in each else "" for each in members}
+    has_prefix = len(members) > 1 and len(prefixes) == 1 and all(each.isupper() and "_" in each for each in members)
+    spoken = [each.partition("_")[2] if has_prefix else each for each in members]
+    # Short words in capitals are codes, such as USD, and stay as they are.
+    spoken = [each.replace("_", " ").lower() if _IN_CODE.fullmatch(each) or has_prefix else each for each in spoken]
+    translated = [in_chinese(each) if each.islower() else each for each in spoken] if chinese else [None]
+    return [each for each in translated if each] if all(translated) else spoken
+
+
+def _with_article(noun: str) -> str:
+    is_bare = _is_plural(noun) or _UNCOUNTED.search(noun)
+    return noun if is_bare else f"{'an' if noun[0] in 'aeio' else 'a'} {noun}"
+
+
+def _title(name: str, rules: Sequence[JsonObject], *, chinese: bool) -> str | None:
+    """Generators write the name itself as a title, and a Chinese title is no use in an English question."""
+    title = next((text.strip() for rule in rules if isinstance(text := rule.get("title"), str) and text.strip()), None)
+    is_generated = title in (name, name.title().replace("_", " "))
+    return None if not title or is_generated or (HAN.search(title) and not chinese and name.isascii()) else title
 
 
 def _in_sentence(title: str) -> str:
@@ -136,18 +206,3 @@ def _spoken(name: str, rules: Sequence[JsonObject]) -> str:
 def _is_plural(text: str) -> bool:
     head = text.partition(" of ")[0].rpartition(" ")[2]
     return head in _PLURALS or (len(head) > 2 and head.endswith("s") and not head.endswith(_NOT_PLURAL))
-
-
-def _in_chinese(text: str) -> str | None:
-    """None unless the glossary has every word. Half a translation would read worse than none."""
-    words, parts = text.lower().split(), list[str]()
-    while words:
-        for length in range(min(len(words), 3), 0, -1):
-            phrase = " ".join(words[:length])
-            if found := _CHINESE.get(phrase) or _CHINESE.get(phrase.removesuffix("s")):
-                parts.append(found)
-                del words[:length]
-                break
-        else:
-            return None
-    return "".join(parts)

@@ -41,6 +41,9 @@ _BREACHES = {
     "required": ("without the required {}", "缺少必填的 {}"),
     "additionalProperties": ("with keys that are not allowed: {}", "含有不允许的键 {}"),
     "falseSchema": ("but no value is allowed", "但此处不允许取值"),
+    "future": ("not in the future", "不是将来的时间"),
+    "past": ("not in the past", "不是过去的时间"),
+    "decimalPlaces": ("with more than {} decimal places", "小数超过 {} 位"),
     "validator": ("which its class refuses: {}", "未通过校验：{}"),
     "unexplained": ("which its schema does not allow", "不符合该字段的规则"),
 }

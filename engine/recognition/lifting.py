@@ -16,8 +16,11 @@ from .transaction import ObjectEdit, Transaction
 
 # The message and the question, in English and in Chinese. A yes to the question lifts the rule.
 _ASKING = (
-    ('It is not clear whether this still holds: "{}"', 'Earlier you said "{}". May I set that aside now?'),
-    ("不确定这条禁止事项是否仍然有效：“{}”", "您之前说过“{}”。现在可以解除这条限制吗？"),
+    (
+        'It is not clear whether this still holds: "{}"',
+        'You set a restriction earlier: "{}". Would you like to lift it?',
+    ),
+    ("不确定这条禁止事项是否仍然有效：“{}”", "您之前提过一条限制：“{}”。现在可以解除吗？"),
 )
 _MAX_QUOTED = 120
 _MAX_PLACES = 8

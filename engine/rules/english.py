@@ -241,7 +241,10 @@ ENGLISH = Cues(
         r"feel free to (?:ask|say no|take (?:a break|a bow|your time|the (?:rest|day)))",
         r"(?:traffic|a|the) green light(?! to| for| on)|(?:has|have|had) ended up|forget[- ]me",
     ),
-    addressing=(r"you|you're|u|ur|we|go ahead|feel free|go for it|(?:fine|ok|okay) to|proceed|start|said|earlier|previous|that rule",),
+    addressing=(
+        r"you|you're|u|ur|we|go ahead|feel free|go for it|(?:fine|ok|okay) to|proceed|start",
+        r"said|earlier|previous|that rule",
+    ),
     question_openers=(
         r"(?:can|could|may|might|shall|should|would|will|is|are|was|were|am|does|did|has|isn't|aren't|can't|won't|"
         r"wouldn't|didn't|doesn't|shouldn't|couldn't) (?:i|you|u|we|it|that|this|they|there|he|she|the|my|\w{2,20}ing)",

@@ -32,6 +32,12 @@ PREPARERS = ("function-before", "function-wrap", "function-plain")
 
 _Validate = Callable[[bytes], object]
 _RAISED_BY_VALIDATORS = ("value_error", "assertion_error")
+# Pydantic words these for a programmer and in English, and JSON Schema has no keyword for them.
+_WORDED_BY_US = {
+    **dict.fromkeys(("date_future", "datetime_future"), "future"),
+    **dict.fromkeys(("date_past", "datetime_past"), "past"),
+    "decimal_max_places": "decimalPlaces",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +142,7 @@ class Model:
         try:
             validate(to_json(values))
         except ValidationError as error:
-            return error.errors(include_url=False, include_input=False, include_context=False)
+            return error.errors(include_url=False, include_input=False)
         except Exception as fault:
             raise self._broken(fault) from None
         return []
@@ -209,6 +215,10 @@ class ClassValidator(Validator):
             with suppress(UncheckableError):
                 if (breach := super().breach(value, spend)) and breach.keyword not in ("anyOf", "oneOf", "unexplained"):
                     return breach
+        if keyword := _WORDED_BY_US.get(complaint["type"]):
+            return Breach(
+                *_part_at(value, complaint["loc"][1:]), keyword, complaint.get("ctx", {}).get("decimal_places")
+            )
         message = masked(_message_of(complaint), [value] if self._secret else [])
         return Breach(*_part_at(value, complaint["loc"][1:]), "validator", message)
 

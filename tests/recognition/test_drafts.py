@@ -337,6 +337,18 @@ def test_an_unread_message_is_asked_for_and_answered():
         ("carrier", TEXT | {"title": "快递公司"}, "What is the carrier?", "请问快递公司是什么？"),
         ("weight", {"type": "number", "x-unit": "kg"}, "What is the weight, in kilograms?", "请问重量是多少公斤？"),
         ("giftWrap", {"type": "boolean"}, "Would you like gift wrap?", "请问是否需要礼品包装？"),
+        ("has_insurance", {"type": "boolean"}, "Do you have insurance?", "请问是否有保险？"),
+        ("needsWheelchair", {"type": "boolean"}, "Do you need a wheelchair?", "请问是否需要轮椅？"),
+        ("is_new_patient", {"type": "boolean"}, "Are you a new patient?", "请问您是否为新患者？"),
+        ("accept_terms", {"type": "boolean"}, "Do you accept the terms?", "请问您是否接受条款？"),
+        ("weight_kg", {"type": "number"}, "What is the weight, in kilograms?", "请问重量是多少公斤？"),
+        ("recipient", {"type": "string"}, "Who is the recipient?", "请问收件人是谁？"),
+        (
+            "reasonCode",
+            {"enum": ["DAMAGED", "WRONG_ITEM"]},
+            "What is the reason: damaged or wrong item?",
+            "请问原因是破损还是发错货？",
+        ),
         ("pnr", TEXT | {"x-question": "Your booking code?"}, "Your booking code?", "Your booking code?"),
     ],
 )

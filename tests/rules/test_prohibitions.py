@@ -97,7 +97,7 @@ def test_without_a_sign_the_user_is_asked_and_a_yes_lifts():
     assert texts(withdraw("yes", first, rule_id)) == ["never push"]
     asked = withdraw("What a day", first, rule_id)
     assert (texts(asked), asked.turn.changes, asked.status) == (["never push"], [], "partial")
-    assert asked.next_question == 'Earlier you said "never push". May I set that aside now?'
+    assert asked.next_question == 'You set a restriction earlier: "never push". Would you like to lift it?'
     for answer in ("no", "Yes, it still holds"):
         again = withdraw(answer, asked, rule_id, "answer")
         assert (texts(again), again.effective.unresolved) == (["never push"], asked.effective.unresolved)
