@@ -15,8 +15,9 @@ from ..quotes.edges import is_spaced, pattern
 from .digits import currency_after, currency_before, read_digits
 from .han_numerals import FIRST_CHARACTER, UNITS, HanReader
 from .languages import numbers_in
-from .lines import LETTER, Amount, Line
+from .lines import Amount, Line
 from .number_words import and_part, below_scale, continued, read_words, share_of
+from .tokens import LETTER
 from .units import Unit, units_in
 from .word_edges import HAN
 

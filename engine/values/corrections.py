@@ -2,6 +2,7 @@
 
 A cue takes back the sentence before it. If only a number follows the cue, only the numbers are taken back, so "3 lamps
 to Paris, no wait, 4" still says Paris. A word such as "no" or "sorry" is a cue only close after what it corrects.
+After a full stop it may as well start a new thought, so there it needs "make that" or a replacement that stands alone.
 """
 
 import re
@@ -12,11 +13,18 @@ from ..quotes.folding import lowered, narrowed
 from .languages import Language
 
 _REACH = 240
-_PAUSE = r"[ ,，、;:…—–.!。\n-]"
+_PAUSE = r"[ ,，、;:…—–.!?。\n-]"
 _SENTENCE_END = pattern(r"[。!?]|\.\s|\n")
 _NO_CUE_AFTER = pattern(r"\b(?:what|if|that|with|is|was|there's|have|has) $")
 _NO_CUE_BEFORE = pattern(r" (?:it\b|times?\b|list\b)|[外称等劲]")
-_FILLER = pattern(rf"(?:{_PAUSE}|make (?:it|that)|actually|sorry|just|only|for|at|it's|应该是|改成|[是要就])*+[$€£¥]?")
+_FILLER = pattern(
+    rf"(?:{_PAUSE}|make (?:it|that)|change that to|actually|sorry|just|only|for|at|it's|应该是|改成|[是要就])*+[$€£¥]?"
+)
+_FEW_WORDS = r"(?:[ -]?[^\W\d]{1,12}){0,2}+[%€]? ?"
+_SHORT_BREAK = pattern(rf"{_FEW_WORDS}(?:[,，、…—–-]|\.\.){_PAUSE}*")
+_FULL_STOP = pattern(rf"{_FEW_WORDS}[.!?。\n]{_PAUSE}*")
+_REST_OF_CLAUSE = pattern(rf"[^\d,;.!?。\n]{{0,60}}+{_PAUSE}++(?:(?:no|oh|ok|wait) )?")
+_REPLACES = pattern(rf"(?:make that|change that to|[^\W\d]++{_PAUSE}++(?:make (?:it|that)|改成))(?!\w*[a-z])")
 _HAN_NUMERAL = "零一二两三四五六七八九十"
 
 
@@ -43,10 +51,10 @@ def is_taken_back(text: str, end: int, language: Language, *, is_number: bool) -
     following = following.lower() if following.isascii() else lowered(narrowed(following))
     for cue, is_correction in _cues(following, language):
         before, after = following[: cue.start()], following[cue.end() :]
-        if not is_correction and not _is_repair(cue[0], before, after):
+        if not is_correction and not _is_set_off(cue[0], after):
             continue
         # A cue may open the next sentence.
-        if _SENTENCE_END.search(re.sub(rf"(?:{_PAUSE}|\b(?:oh|ah|um|er|sorry|actually)\b|[哦啊噢])*$", "", before)):
+        if _SENTENCE_END.search(re.sub(rf"(?:{_PAUSE}|\b(?:oh|ah|um|er|no|sorry|actually)\b|[哦啊噢])*$", "", before)):
             return False
         replacement = _SENTENCE_END.split(after[len(_FILLER.findall(after)[0]) :], maxsplit=1)[0]
         gives_number = _starts_with_number(replacement, language)
@@ -56,8 +64,14 @@ def is_taken_back(text: str, end: int, language: Language, *, is_number: bool) -
         if is_correction and _is_correction(cue[0], before, after, gives_number=gives_number):
             if is_number or not (gives_number and is_short):
                 return True
-        elif _is_repair(cue[0], before, after) and (is_number if gives_number else is_short and after[:1] in ",，、"):
-            return True
+        elif _is_set_off(cue[0], after) and (is_number or not gives_number):
+            is_explicit = _REPLACES.match(following, cue.start()) is not None
+            if _SHORT_BREAK.fullmatch(before) and (gives_number or (is_short and after[:1] in ",，、")):
+                return True
+            if gives_number and is_explicit and _REST_OF_CLAUSE.fullmatch(before):
+                return True
+            if _FULL_STOP.fullmatch(before) and (is_short if gives_number else _is_lone_word(replacement, language)):
+                return True
     return False
 
 
@@ -75,9 +89,12 @@ def _is_correction(cue: str, before: str, after: str, *, gives_number: bool) -> 
     return is_unmistakable or follows_pause or gives_number
 
 
-def _is_repair(cue: str, before: str, after: str) -> bool:
-    """After a pause and at most two more words, and, if it is as short as "no", before another pause."""
-    if after[:1] not in ",，、" and not (len(cue) > 4 and cue.isascii()):
-        return False
-    is_close = re.fullmatch(rf"(?:[ -]?[^\W\d]{{1,12}}){{0,2}}[%€]? ?[,，、…—–-]{_PAUSE}*", before) is not None
-    return is_close and bool(after.strip(" ,.!"))
+def _is_set_off(cue: str, after: str) -> bool:
+    """A cue as short as "no" needs a pause after it, and any cue needs a replacement."""
+    return (after[:1] in ",，、" or (len(cue) > 4 and cue.isascii())) and bool(after.strip(" ,.!"))
+
+
+def _is_lone_word(replacement: str, language: Language) -> bool:
+    """The Lyon of "Paris. No, to Lyon", but not the thanks of "Paris. No, thanks"."""
+    found = re.fullmatch(r"(?:to |on |in )?([^\W\d\u3040-\u9fff]{2,})[. ]*", replacement)
+    return found is not None and found[1] not in language["not_a_noun"] and found[1] not in language["opener"]

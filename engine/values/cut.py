@@ -16,8 +16,9 @@ from ..quotes.edges import pattern
 from .amounts import read_amounts
 from .corrections import is_taken_back
 from .languages import Language
-from .lines import Amount, Line, Span
+from .lines import Amount, Line
 from .spoken import Run, read_runs
+from .tokens import Span
 
 if TYPE_CHECKING:
     from .time_marks import Mark

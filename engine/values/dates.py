@@ -16,9 +16,9 @@ from .amounts import units_of
 from .claims import SHAPES
 from .cut import Excerpt
 from .languages.tables import WITH_TIME_WORDS
-from .lines import Span
 from .time_marks import Mark, Slot
 from .time_symbols import Symbol
+from .tokens import Span
 from .units import UNITS
 
 Verdict = Literal["agrees", "lacks year", "lacks reference time", "differs"]

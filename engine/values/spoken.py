@@ -46,7 +46,15 @@ class _Atom(NamedTuple):
 
 def read_runs(line: Line) -> list[Run]:
     atoms = list(_atoms(line))
-    return sorted([*_grouped(line), *_codes(line), *_spelled(line, atoms), *_addresses(line, atoms)])
+    found = [*_grouped(line), *_codes(line), *_spelled(line, atoms), *_addresses(line, atoms)]
+    runs: list[Run] = []
+    whole = (0, 0)
+    for run in sorted(found, key=lambda each: (each.start, -each.end)):
+        # The digits at the end of an IBAN are no number of their own.
+        if run.end > whole[1] or run[:2] == whole:
+            runs.append(run)
+            whole = (run.start, run.end) if run.is_one else whole
+    return runs
 
 
 def _grouped(line: Line) -> Iterator[Run]:

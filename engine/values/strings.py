@@ -9,7 +9,7 @@ from ..quotes.edges import is_spaced, neighbours, pattern
 from ..quotes.folding import Offsets, differ_in_case, fold
 from .cut import Cuts, Excerpt
 from .han_numerals import MEASURE
-from .word_edges import HAN, cuts_japanese, cuts_kana_or_hangul
+from .word_edges import HAN, cuts_at_mark, cuts_japanese, cuts_kana_or_hangul
 
 _ORDINAL_ENDING = pattern(r"(?<=\d)(?:st|nd|rd|th)\b")
 _BETWEEN_GROUPS = pattern(r"[ ().-]")
@@ -17,8 +17,8 @@ _UNSPACED_OR_PAUSE = pattern(r"[\u3000-\u9fff\uac00-\ud7af,;]")
 # Folding lowers these, but 10² is not 102.
 _RAISED = pattern("[²³¹⁰-₉]")
 _RANGE_DASH = pattern(r"(?<=[\d\u3400-\u9fff]) - (?=\d)")
-# A file's name or an address in Chinese, and O'Brien, around a cut that | marks.
-_INSIDE_NAME = pattern(r"[\u3040-\u9fff](?:\|[._@][A-Za-z]|[._@]\|[A-Za-z])|^O'\|[A-Z]|@\||\w\|_\w|\w_\|\w")
+# A file's name or an address in Chinese, around a cut that | marks.
+_INSIDE_NAME = pattern(r"[\u3040-\u9fff](?:\|[._@][A-Za-z]|[._@]\|[A-Za-z])|@\||\w\|_\w|\w_\|\w")
 _LAYOUT = pattern(r"(?<!\s)[^\S\n\r]*+[\n\r]\s*+")
 
 
@@ -26,29 +26,29 @@ class Quoted:
     """The quoted part of a text."""
 
     def __init__(self, text: str, start: int, end: int, cuts: Cuts) -> None:
-        self._text, self._start, self._end, self._cuts = text, start, end, cuts
-        self._words = text[start:end]
+        self.text, self._start, self._end, self._cuts = text, start, end, cuts
+        self.words = text[start:end]
 
     @cached_property
     def excerpts(self) -> list[Excerpt]:
-        return self._cuts.excerpts(self._text, self._start, self._end)
+        return self._cuts.excerpts(self.text, self._start, self._end)
 
     @cached_property
     def folded(self) -> str:
-        self._cuts.budget.spend(len(self._words) / 128)
-        return fold(self._words)
+        self._cuts.budget.spend(len(self.words) / 128)
+        return fold(self.words)
 
     @cached_property
     def _offsets(self) -> Offsets:
-        return Offsets(self._words)
+        return Offsets(self.words)
 
     def spelling(self, value: str) -> str | None:
         """What to store for `value`: itself, or the user's own letter case and line ends. None if it is not there."""
         first = None
         for start, end in self.places(value):
-            written = self._text[start:end]
+            written = self.text[start:end]
             keeps_layout = _LAYOUT.findall(written) == _LAYOUT.findall(value.strip())
-            if keeps_layout and not differ_in_case(written, value) and (value == value.strip() or value in self._text):
+            if keeps_layout and not differ_in_case(written, value) and (value == value.strip() or value in self.text):
                 return value
             first = first or written
         return first
@@ -57,17 +57,17 @@ class Quoted:
         """Each place in the text where the quote has `value`, whole; unless told otherwise, not if it is taken back."""
         for start, end in () if _has_sentence_punctuation(value) else self._spans(value):
             start, end = self._start + start, self._start + end
-            written = self._text[start:end]
+            written = self.text[start:end]
             if written != value:
                 self._cuts.budget.spend(len(written) / 8)
                 if not (_same_spacing(written, value) and _same_dots(written, value, self._cuts.language.code)):
                     continue
             # Most occurrences of a short value are inside a longer word or number, and need no reading.
-            if _cuts_word(self._text, start) or _cuts_word(self._text, end):
+            if _cuts_word(self.text, start) or _cuts_word(self.text, end):
                 continue
             first, last = (
-                self._cuts.excerpts(self._text, start, start + 1),
-                self._cuts.excerpts(self._text, end - 1, end),
+                self._cuts.excerpts(self.text, start, start + 1),
+                self._cuts.excerpts(self.text, end - 1, end),
             )
             if not first or not last or _is_inside(first[0], first[0].start, is_end=False):
                 continue
@@ -96,7 +96,7 @@ class Quoted:
         return False
 
     def _spans(self, value: str) -> Iterator[tuple[int, int]]:
-        if value == self._words:
+        if value == self.words:
             yield 0, len(value)
         elif needle := fold(value):
             for found in self._cuts.budget.search(needle, self.folded):
@@ -129,8 +129,10 @@ def _is_inside(excerpt: Excerpt, at: int, *, is_end: bool) -> bool:
         return False
     if excerpt.cut.inside[at] or cuts_kana_or_hangul(text, at, is_end=is_end):
         return True
+    if cuts_at_mark(text, at, line.language, is_end=is_end):
+        return True
     around = f"{text[max(at - 2, 0) : at]}|{text[at : at + 2]}"
-    if re.search("[._@']", around) and _INSIDE_NAME.search(around):
+    if re.search("[._@]", around) and _INSIDE_NAME.search(around):
         return True
     # The 分 of 4.5分 is nothing without its number.
     if not is_end and text[at - 1].isdecimal() and (measure := MEASURE.match(line.plain, at)) and HAN.match(text, at):

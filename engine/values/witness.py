@@ -11,13 +11,13 @@ from ..caching import cached_property
 from ..contract.plain import strings_and_numbers
 from ..contract.sources import Place
 from ..quotes.edges import neighbours, pattern
-from ..quotes.folding import differ_in_case, fold
 from ..quotes.material import Material, Occurrence
 from .amounts import units_of
 from .claims import Claim, Scalar
 from .cut import Cuts, Excerpt
 from .exact import exact, members_of
 from .lines import Amount
+from .members import allows_member
 from .strings import Quoted
 from .units import Unit, converts_to, unit_named
 
@@ -110,41 +110,8 @@ class Witness:
         return self._all_amounts
 
     def _member(self, claim: Claim) -> bool:
-        """A member is the model's reading (`rail` for "by train"), unless the quote spells only other members."""
         members = [each for rule in claim.rules for each in members_of(rule) if isinstance(each, str | int | float)]
-        self._material.budget.spend(len(members) / 256)
-        places = [(member, place) for member in members for place in self._places_of(member)]
-        self._material.budget.spend(len(places) ** 2 / 256)
-        # "Premium economy" does not spell `economy`.
-        whole = [
-            (member, place)
-            for member, place in places
-            if not any(other[0] <= place[0] and place[1] <= other[1] and other[:2] != place[:2] for _, other in places)
-        ]
-        return (
-            not whole
-            or any(member == claim.value and stands for member, (_, _, stands) in whole)
-            or (all(not stands and member != claim.value for member, (_, _, stands) in whole))
-        )
-
-    def _places_of(self, member: Scalar) -> Iterator[tuple[int, int, bool]]:
-        """Where the quote spells a member, and whether that still stands."""
-        if isinstance(member, bool):
-            return
-        if not isinstance(member, str):
-            for excerpt, amount in self._all_amounts:
-                if amount.kind not in ("loose", "article") and amount.value == exact(member):
-                    start, end = (excerpt.cut.offset + excerpt.line.origin(at) for at in amount[:2])
-                    yield start, end, excerpt.stands(amount[:2])
-            return
-        for form in {member, re.sub("(?<=[^\\W_])[_-](?=[^\\W_])", " ", member)}:
-            if (needle := fold(form)) and needle in self._quoted.folded:
-                standing = set(self._quoted.places(form))
-                for start, end in self._quoted.places(form, standing=False):
-                    # The "in" of "in Ohio" is not Indiana.
-                    written = self._occurrence.passage.text[start:end]
-                    if len(form) > 2 or not differ_in_case(written, form) or written == self._occurrence.words:
-                        yield start, end, (start, end) in standing
+        return allows_member(claim.value, members, self._quoted, self._material.budget)
 
     def _factor(self, claim: Claim) -> bool:
         wanted = Fraction(Decimal(claim.value)) if isinstance(claim.value, str) else exact(claim.value)

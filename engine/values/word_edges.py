@@ -1,4 +1,4 @@
-"""Where words end in the scripts that do not show it with a space.
+"""Where words end when no space shows it: in the scripts that have none, and at a mark inside a word.
 
 Chinese is cut by jieba's dictionary, without its guesses at unknown words, which would run a name into its neighbours.
 Japanese and Korean are judged by their changes of script, endings and particles. Thai and its like are not judged.
@@ -8,7 +8,8 @@ from functools import cache
 from itertools import accumulate
 from typing import Any, cast
 
-from ..quotes.edges import pattern
+from ..quotes.edges import is_spaced, neighbours, pattern
+from .languages import Language
 
 HAN = pattern("[\u3400-\u9fff々]")
 
@@ -20,6 +21,10 @@ _KOREAN_PARTICLES = pattern(
     "(?:님|씨|들|행|발)?(?:에서|에게|한테|께서?|으로|부터|까지|이랑|하고|이나|보다|처럼|이라고|라고|[은는이가을를에의와과로도만랑])?"
     "(?:[은는도만의요]|입니다|이에요|예요|이요|이고|인데|이야)?(?![가-힣])"
 )
+# An apostrophe or geresh, a Persian half-space, the dot of the Catalan l·l, and the gershayim of a Hebrew acronym.
+_INNER_MARK = pattern(r"""['׳\u200c]|(?<=[lL])·(?=l)|(?<=[א-ת])["״](?=[א-ת]\b)""")
+_LETTERS_BEFORE, _LETTERS_AFTER = pattern(r"[^\W\d_]{0,12}$"), pattern(r"[^\W\d_]{0,12}")
+_WRITE_ENDINGS_APART = ("tr", "az", "fi", "pl")
 # The dictionary is searched in pieces of this length, so that the time stays linear.
 _PIECE = pattern("[\u3400-\u9fff]{1,200}")
 
@@ -64,3 +69,23 @@ def cuts_kana_or_hangul(text: str, at: int, *, is_end: bool) -> bool:
     if at and _KATAKANA.match(text, at - 1):
         return True
     return bool(at and _HANGUL.match(text, at - 1)) and not (is_end and _KOREAN_PARTICLES.match(text, at))
+
+
+def cuts_at_mark(text: str, at: int, language: Language, *, is_end: bool) -> bool:
+    """Whether `at` is beside a mark that joins two parts of one word, as in O'Connor and Xi'an.
+
+    An apostrophe also sets off an ending (Kim's, İzmir'de) or an elided word (l'hôtel). The word itself may be taken
+    without those, but they are nothing without it.
+    """
+    mark = next((each for each in (at, at - 1) if each > 0 and _INNER_MARK.match(text, each)), None)
+    if mark is None or not (is_spaced(neighbours(text, mark)[0]) and is_spaced(text[mark + 1 : mark + 2])):
+        return False
+    if text[mark] != "'" or is_end != (mark == at):
+        return True
+    before = _LETTERS_BEFORE.findall(text[max(mark - 12, 0) : mark])[0]
+    after = _LETTERS_AFTER.findall(text[mark + 1 : mark + 13])[0]
+    if is_end:
+        is_ending = language.code in _WRITE_ENDINGS_APART and len(before) > 1 and after.islower()
+        return not (is_ending or after.lower() in language["ending"])
+    # Two capitals make a name: D'Souza, L'Oréal.
+    return before.lower() not in language["elided"] or (before[0].isupper() and after[:1].isupper())

@@ -14,6 +14,7 @@ Numbers:
     described           words after which "double" or "half" is no factor
 Sentences, dictation and corrections:
     opener              words that start a sentence, so that a full stop before them is no part of a token
+    ending, elided      what an apostrophe sets off after a word, and before one
     digit, repeat, symbol; not_a_name, words before an "at" that is no @
     correction          takes back what was said; repair, does so only between two amounts
 Dates and times:
@@ -79,6 +80,8 @@ ANY_LANGUAGE: dict[str, str] = {
     "time -": "-, –, —, ~, 〜",
     "time Z0": "utc, gmt",
     "time Z": "est, edt, cst, cdt, mst, mdt, pst, pdt, cet, cest, bst, ist, jst, kst, aest, aedt, sgt, hkt, msk",
+    "ending": "s, ll, re, ve, d, m, da, de, ta, te, dan, den, tan, ten, ya, ye, nın, nin",
+    "elided": "l, d, j, m, n, s, t, c, qu, jusqu, lorsqu, puisqu, un, all, dall, dell, nell, sull, quest, quell",
     "correction": "아니 아니, нет подожди, нет стоп",
     "repair": "아니, 아니고, нет, то есть, вернее, точнее, hayır, yani, لا, नहीं",
 }
@@ -150,7 +153,7 @@ _ENGLISH: dict[str, str] = {
     "not_a_name": "me, us, him, her, them, it, is, are, look, site, website, page, online",
     "correction": "no wait, wait no, scratch that, strike that, i mean, i meant, correction, or rather, "
     "actually no, no sorry, sorry no, no actually",
-    "repair": "no, wait, sorry, actually, oops, rather, make that, er, um, uh",
+    "repair": "no, nope, wait, sorry, actually, oops, rather, make that, change that to, never mind, my bad, er, um, uh",
     "time R0": "now, right now, right away, immediately, asap",
     "time R0 P17,30": "tonight",
     "time R-1 P17,30": "last night",
