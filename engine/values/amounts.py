@@ -11,14 +11,15 @@ from fractions import Fraction
 
 import regex
 
+from ..caching import cached_property
 from ..quotes.edges import is_spaced, pattern
-from .digits import currency_after, currency_before, read_digits
+from .digits import currency_after, currency_before, named_currency_after, read_digits
 from .han_numerals import FIRST_CHARACTER, UNITS, HanReader
 from .languages import numbers_in
 from .lines import Amount, Line
-from .number_words import and_part, below_scale, continued, read_words, share_of
+from .measures import compound, unit_and_part, units_of
+from .number_words import below_scale, continued, read_words, share_of
 from .tokens import LETTER
-from .units import Unit, units_in
 from .word_edges import HAN
 
 _START = regex.compile(
@@ -29,7 +30,7 @@ _START = regex.compile(
 _POWER = pattern(r"[⁰¹²³⁴-⁹⁻]+|\^-?\d+")
 _OVER = pattern(r"/([1-9]\d{0,3})(?![\d/]|\.\d)")
 _TYPED_UNIT = pattern(r"([kw])(\d)(?![a-z\d])")
-_LETTER_SCALES = {"m": 10**6, "mm": 10**6, "b": 10**9, "t": 10**12, "l": 10**5, "w": 10**4}
+_LETTER_SCALES = {"m": 10**6, "mm": 10**6, "b": 10**9, "t": 10**12, "l": 10**5, "w": 10**4, "к": 1000, "кк": 10**6}
 _NUMBER = r"(?:0|[1-9]\d*+)(?:,\d{3})*(?:[.,]\d++)?"
 # What may share a token with an amount: a sign, a label, a unit, the other end of a range or the other sides of a size.
 _LEFT = pattern(rf"(?:~?[-.]?(?:{_NUMBER}[^\W\d]{{0,6}}[-x*]){{0,2}}|(?:no|nr|qty|ca|max|min|approx)\.?|x|\.-)")
@@ -38,30 +39,13 @@ _RIGHT = pattern(
 )
 _SHORT_YEAR = pattern(r"(?<!\w)'\d\d(?![\w'])")
 _WHICH_DOLLAR = pattern(r"(?:us|hk|nt|[acr])\$$")
-_DEGREES = pattern(" ?°[cf]?")
+_DEGREES = pattern(r" ?(?:°[cf]?|(?:degr|gra[du]|градус|stopni)\w*+(?: celsius| fahrenheit| [cf]\b)?)")
 _UPPER_CASE_UNITS = pattern("[KMGT]?(?:B|W|WH|V|HZ|G|M|L)|K|X|[AP]M|TH|ST|ND|RD|PCS|LBS?|OZ|CM|MM|ML|FT|MINS?")
 
 
 def read_amounts(line: Line) -> list[Amount]:
     """In the order of their starts."""
     return _Reader(line).read()
-
-
-def units_of(line: Line, amount: Amount) -> tuple[tuple[Unit, ...], int]:
-    """The units that an amount may be in (`5m` has two), and where their word ends."""
-    if amount.unit:
-        return (amount.unit,), amount.end
-    text, language, at = line.plain, line.language, amount.end
-    if half := re.search("([^\\d零一二三四五六七八九十百两个]{1,2})半$", text[amount.start : at]):
-        return units_in(language["unit"].senses.get(half[1], "")), at
-    if amount.kind in ("share", "loose") and (of := language["of"].after(text, at)):
-        at = of.end
-    at += text.startswith(("个", "\u00a0", "\u202f"), at)
-    found = language["unit"].after(text, at)
-    # The "in" of "5 in the morning" is no inch.
-    if found is None or (text[found.start : found.end] == "in" and found.start > at and line.word(found.end)[0]):
-        return (), amount.end
-    return units_in(found.sense), found.end
 
 
 class _Reader:
@@ -74,7 +58,10 @@ class _Reader:
         amounts: list[Amount] = []
         at = 0
         while found := _START.search(self._han.text, at):
-            readings = [each for number in self._number(found.start()) for each in self._joined(number)]
+            numbers = self._number(found.start())
+            readings = [each for number in numbers for each in self._joined(number)]
+            # In "2m 30s" the m is no million.
+            readings = [each for each in readings if each.unit] or readings
             at = max((each.end for each in readings), default=found.end())
             at = max(self._below_zero(at) or at, found.start() + 1) if readings else at
             for reading in readings:
@@ -101,7 +88,9 @@ class _Reader:
             return continued(line, share) if share else [Amount(at, at + 1, Fraction(int(value)))]
         if kind != "word" and (found := self._language["loose"].at(self._text, at)):
             return [Amount(at, found.end, Fraction(found.sense), "loose")]
-        return (read_words(line, at) if kind == "word" else []) or self._none(at)
+        if kind != "word":
+            return self._none(at)
+        return read_words(line, at) or ([measure] if (measure := unit_and_part(line, at)) else self._none(at))
 
     def _none(self, at: int) -> list[Amount]:
         """ "No kids" is 0, but "no, two" and "no thanks" are not."""
@@ -129,6 +118,8 @@ class _Reader:
             return continued(self._line, Amount(start, found.end(), value / int(found[1]), "share"))
         if start and _SHORT_YEAR.match(text, start - 1) and end - start == 2:
             return [Amount(start, end, value + century) for century in (1900, 2000)]
+        if part := self._language["part_before"].before(text, start):
+            return continued(self._line, Amount(part.start, end, value + Fraction(part.sense)))
         return self._with_letter(head, value) or continued(self._line, head)
 
     def _with_letter(self, head: Amount, value: Fraction) -> list[Amount]:
@@ -139,7 +130,10 @@ class _Reader:
             return []
         scaled = Amount(head.start, end, value * _LETTER_SCALES[letter])
         is_joined, is_upper = end - len(letter) == head.end, line.cased[end - 1].isupper()
-        is_money = currency_before(line, head.start) is not None or currency_after(line, end) is not None
+        if not letter.isascii():
+            # Apart from its number, the Russian к is a preposition.
+            return [scaled] if is_joined else []
+        is_money = currency_before(line, head.start) is not None or named_currency_after(line, end) is not None
         if (is_money and (is_joined or is_upper or letter in ("m", "mm"))) or (letter == "mm" and is_upper):
             return [scaled]
         # Chinese types w for 万, unless it speaks of power.
@@ -152,13 +146,16 @@ class _Reader:
         """`head` with the minor units that follow it."""
         if head.value is None or self._is_loose_word(head) or head.end >= len(self._text):
             return [head]
-        return self._money(head, head.value) or self._measure(head, head.value) or [head]
+        return self._money(head, head.value) or [compound(self._line, head, self._readings_at) or head]
 
     def _money(self, head: Amount, value: Fraction) -> list[Amount]:
         line, text, language = self._line, self._text, self._language
         if (end := self._cents_end(head)) is not None:
             return [Amount(head.start, head.end, value / 100), head._replace(kind="cents"), Amount(head.end, end, None)]
         main_end = currency_after(line, head.end)
+        is_common = main_end is not None
+        if not is_common and self._has_cents:
+            main_end = named_currency_after(line, head.end)
         if value.denominator != 1 or (main_end is None and currency_before(line, head.start) is None):
             return []
         at = head.end if main_end is None else main_end
@@ -168,17 +165,24 @@ class _Reader:
         if minor is None or minor.value is None or minor.value >= 100 or minor.value.denominator != 1:
             return []
         joined = [Amount(head.start, minor.end, value + minor.value / 100)]
-        if self._cents_end(minor) is not None:
+        if self._cents_end(minor) is not None or language["minor"].after(text, minor.end):
             return joined
         # With no word for cents, only two digits directly after the currency are cents: 14€90, 32 euros con 75.
         is_direct = at == main_end or bool(joint and text[joint.start : joint.end] in language["with"])
-        if main_end is None or not is_direct or (minor.value < 10 and text[minor.start] != "0"):
+        if not is_common or not is_direct or (minor.value < 10 and text[minor.start] != "0"):
             return []
         is_another = currency_after(line, minor.end) or language["between"].before(text, head.start)
         is_counted = any(language[role].after(text, minor.end) for role in ("times", "percent", "unit"))
         return (
             [] if is_another or is_counted or re.match(r"[:/.,]\d|[a-z]", text[minor.end : minor.end + 2]) else joined
         )
+
+    @cached_property
+    def _has_cents(self) -> bool:
+        """Whether a minor unit is named in the line. Only then are the names of all currencies loaded."""
+        language, text = self._language, self._text
+        ends = (found.end() for found in re.finditer(r"\d(?!\d)", text))
+        return any(language[role].after(text, end) for end in ends for role in ("cent", "minor"))
 
     def _cents_end(self, amount: Amount) -> int | None:
         if found := self._language["cent"].after(self._text, amount.end):
@@ -188,63 +192,19 @@ class _Reader:
         return end if is_pence else None
 
     def _next(self, at: int) -> Amount | None:
+        return next(iter(self._readings_at(at)), None)
+
+    def _readings_at(self, at: int) -> list[Amount]:
         """The number that starts at `at` or after a space there. As minor units, 05 is 5."""
         at += self._text.startswith(" ", at)
         if found := re.match(r"0\d(?!\d)", self._text[at : at + 3]):
-            return Amount(at, at + 2, Fraction(int(found[0])))
+            return [Amount(at, at + 2, Fraction(int(found[0])))]
         readings = self._number(at)
-        return readings[0] if readings and not self._is_loose_word(readings[0]) else None
+        return readings if readings and not self._is_loose_word(readings[0]) else []
 
     def _is_loose_word(self, amount: Amount) -> bool:
         """ "First" and "both" are never part of a longer amount, but 一 may be."""
         return amount.kind == "loose" and self._text[amount.start] not in "一半"
-
-    def _measure(self, head: Amount, value: Fraction) -> list[Amount]:
-        """`1 hour 30 minutes`, `5 ft 10` and `two hours and a half` are each one amount, in their first unit."""
-        line = self._line
-        if not self._has_second_number(head):
-            return []
-        units, at = units_of(line, head)
-        if not units:
-            return []
-        main = smallest = units[-1]
-        if part := and_part(line, at):
-            return [Amount(head.start, part.end, value + part.value, unit=main)]
-        end = None
-        while True:
-            joint = self._language["and"].after(self._text, at)
-            minor = self._next(joint.end if joint else at + self._text.startswith("零", at))
-            if minor is None or minor.value is None:
-                break
-            units, after = units_of(line, minor)
-            unit = next((each for each in units if each.dimension == main.dimension), None)
-            if not units and not joint and minor.kind == "number":
-                unit = self._unsaid_unit(smallest, minor, is_joined=minor.start == at)
-            if unit is None or not 0 <= minor.value * unit.size < smallest.size or unit.size >= smallest.size:
-                break
-            value, smallest, at, end = value + minor.value * unit.size / main.size, unit, after, minor.end
-        return [] if end is None else [Amount(head.start, end, value, unit=main)]
-
-    def _has_second_number(self, head: Amount) -> bool:
-        """Whether one may follow after a unit. Only then are the names of units loaded."""
-        ahead = self._text[head.end : head.end + 24]
-        found = re.match(
-            r"[ -]?(?:[^\W\d]+?\.?|['\"]) ?(?=\d|[¼-¾零一二三四五六七八九十两半])|[ -]?[^\W\d]+ (?=\w)", ahead
-        )
-        if found is None:
-            return False
-        at = head.end + found.end()
-        return bool(self._language["and"].at(self._text, at) or self._number(at))
-
-    def _unsaid_unit(self, main: Unit, minor: Amount, *, is_joined: bool) -> Unit | None:
-        """The minutes of `1h30`, the inches of `5 foot 10` and the centimetres of `1m80`."""
-        following = self._text[minor.end : minor.end + 2]
-        if re.match(r"[^\W\d]|[:/.,]\d" if is_joined else r" ?[^\W\d]|[:/.,]\d", following):
-            return None
-        for larger, smaller in (("hour", "minute"), ("minute", "second"), ("foot", "inch"), ("meter", "centimeter")):
-            if (main,) == units_in(larger):
-                return units_in(smaller)[0]
-        return None
 
     def _is_in_code(self, amount: Amount) -> bool:
         """Whether the amount is a piece of an identifier, a date or a time."""
@@ -311,7 +271,7 @@ class _Reader:
             return numbers_in(found.sense)[0]
         if found := re.search("[百千]?[万亿]$|[百千]$", self._han.text[amount.start : amount.end]):
             return Fraction(UNITS[found[0][0]] * UNITS.get(found[0][1:], 1))
-        letters = re.search(r"(?<=\d) ?([a-z]{1,2})$", self._text[amount.start : amount.end])
+        letters = re.search(r"(?<=\d) ?([a-zк]{1,2})$", self._text[amount.start : amount.end])
         return Fraction(_LETTER_SCALES[letters[1]]) if letters and letters[1] in _LETTER_SCALES else None
 
     def _signed(self, amount: Amount, meanings: list[Amount], earlier: list[Amount]) -> list[Amount]:
@@ -340,9 +300,9 @@ class _Reader:
 
     def _below_zero(self, at: int) -> int | None:
         """The end of the "degrees below zero" at `at`."""
-        degrees = _DEGREES.match(self._text, at)
-        found = self._language["below_zero"].after(self._text, degrees.end() if degrees else at)
-        return found and found.end
+        words, degrees = self._language["below_zero"], _DEGREES.match(self._text, at)
+        found = words.after(self._text, at) or (degrees and words.after(self._text, degrees.end()))
+        return found.end if found else None
 
     def _dash_signs(self, dash: int, amount: Amount, previous: Amount | None) -> tuple[int, ...]:
         """A dash is a sign, unless it joins a range or a word."""

@@ -23,7 +23,7 @@ _FILLER = pattern(
 _FEW_WORDS = r"(?:[ -]?[^\W\d]{1,12}){0,2}+[%€]? ?"
 _SHORT_BREAK = pattern(rf"{_FEW_WORDS}(?:[,，、…—–-]|\.\.){_PAUSE}*")
 _FULL_STOP = pattern(rf"{_FEW_WORDS}[.!?。\n]{_PAUSE}*")
-_REST_OF_CLAUSE = pattern(rf"[^\d,;.!?。\n]{{0,60}}+{_PAUSE}++(?:(?:no|oh|ok|wait) )?")
+_REST_OF_CLAUSE = pattern(rf"[^\d,，;…—.!?。\n]{{0,60}}+{_PAUSE}++(?:(?:no|oh|ok|wait) )?")
 _REPLACES = pattern(rf"(?:make that|change that to|[^\W\d]++{_PAUSE}++(?:make (?:it|that)|改成))(?!\w*[a-z])")
 _HAN_NUMERAL = "零一二两三四五六七八九十"
 
@@ -64,14 +64,12 @@ def is_taken_back(text: str, end: int, language: Language, *, is_number: bool) -
         if is_correction and _is_correction(cue[0], before, after, gives_number=gives_number):
             if is_number or not (gives_number and is_short):
                 return True
-        elif _is_set_off(cue[0], after) and (is_number or not gives_number):
+        elif _is_set_off(cue[0], after) and gives_number:
             is_explicit = _REPLACES.match(following, cue.start()) is not None
-            if _SHORT_BREAK.fullmatch(before) and (gives_number or (is_short and after[:1] in ",，、")):
+            if is_number and _repairs_number(before, is_short=is_short, is_explicit=is_explicit):
                 return True
-            if gives_number and is_explicit and _REST_OF_CLAUSE.fullmatch(before):
-                return True
-            if _FULL_STOP.fullmatch(before) and (is_short if gives_number else _is_lone_word(replacement, language)):
-                return True
+        elif is_short and after[:1] in ",，、" and after.strip(" ,.!") and _repairs_word(before, replacement, language):
+            return True
     return False
 
 
@@ -94,7 +92,17 @@ def _is_set_off(cue: str, after: str) -> bool:
     return (after[:1] in ",，、" or (len(cue) > 4 and cue.isascii())) and bool(after.strip(" ,.!"))
 
 
-def _is_lone_word(replacement: str, language: Language) -> bool:
-    """The Lyon of "Paris. No, to Lyon", but not the thanks of "Paris. No, thanks"."""
+def _repairs_number(before: str, *, is_short: bool, is_explicit: bool) -> bool:
+    """Whether the words `before` a cue leave it close enough. "Make that" reaches the last number of a clause."""
+    return bool(
+        _SHORT_BREAK.fullmatch(before)
+        or (is_short and _FULL_STOP.fullmatch(before))
+        or (is_explicit and _REST_OF_CLAUSE.fullmatch(before))
+    )
+
+
+def _repairs_word(before: str, replacement: str, language: Language) -> bool:
+    """After a full stop only a lone word does: the Lyon of "Paris. No, to Lyon", but not the thanks of "No, thanks"."""
     found = re.fullmatch(r"(?:to |on |in )?([^\W\d\u3040-\u9fff]{2,})[. ]*", replacement)
-    return found is not None and found[1] not in language["not_a_noun"] and found[1] not in language["opener"]
+    is_lone = found is not None and found[1] not in language["not_a_noun"] and found[1] not in language["opener"]
+    return bool(_SHORT_BREAK.fullmatch(before) or (is_lone and _FULL_STOP.fullmatch(before)))

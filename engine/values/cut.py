@@ -85,8 +85,9 @@ class Cut:
     @cached_property
     def marks(self) -> "list[Mark]":
         from .time_marks import read_marks
+        from .time_ranges import settle_ranges
 
-        return list(read_marks(self.symbols))
+        return settle_ranges(read_marks(self.symbols), self.symbols)
 
 
 def _insides(line: Line, spans: list[Span]) -> bytearray:

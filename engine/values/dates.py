@@ -7,17 +7,18 @@ The engine does not work a date out. It tests the model's against each mark of t
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from typing import Literal, NamedTuple, get_args
 
 from ..quotes.edges import pattern
-from .amounts import units_of
 from .claims import SHAPES
 from .cut import Excerpt
 from .languages.tables import WITH_TIME_WORDS
+from .measures import units_of
 from .time_marks import Mark, Slot
 from .time_symbols import Symbol
+from .time_zones import Zones, on_clock
 from .tokens import Span
 from .units import UNITS
 
@@ -48,8 +49,8 @@ class _Moment:
 
 class _Said(NamedTuple):
     moments: list[_Moment]
-    zones: list[int | None]
-    """Each time zone that the quote's lines name, as its offset in minutes where that is written."""
+    zones: list[Zones | None]
+    """Each time zone that the quote's lines name. None for a mere mention of one, as in "local time"."""
     is_loose: bool
     """Whether it has a word of time that no mark tests."""
 
@@ -84,6 +85,12 @@ def spells_clock(value: str, excerpts: Sequence[Excerpt]) -> bool:
         all(not mark.is_relative and mark.test(time, time) for mark in each.marks if mark.slot not in _DATE_SLOTS)
         for each in timed
     )
+
+
+def is_other_half_of_day(value: str, excerpts: Sequence[Excerpt]) -> bool:
+    """Whether an HH:MM is twelve hours from the time that the quote gives, as 11:30 is from "11:30 pm"."""
+    hour, _, rest = value.partition(":")
+    return spells_clock(f"{(int(hour) + 12) % 24}:{rest}", excerpts) and not spells_clock(value, excerpts)
 
 
 def lasts(value: str, excerpts: Sequence[Excerpt]) -> bool:
@@ -127,17 +134,22 @@ def _parsed(value: str, form: str) -> datetime | None:
 def _on_users_clock(time: datetime, form: str, said: _Said, now: datetime | None) -> Iterator[datetime]:
     """The time as the user would have said it. "3pm" at +01:00 is 14:00Z, and not 15:00Z."""
     offset, as_written = time.utcoffset(), time.replace(tzinfo=None)
-    if offset is None or None in said.zones or (now is None and not said.zones):
+    if offset is None or not 1 < time.year < 9999:
         yield as_written
-        return
-    zones = [timedelta(minutes=each or 0) for each in said.zones] or [(now and now.utcoffset()) or timedelta()]
-    for zone in zones:
-        if abs(zone) < timedelta(days=1) and 1 < time.year < 9999:
-            yield time.astimezone(timezone(zone)).replace(tzinfo=None)
-    # The clocks may change between now and a time that is some days away.
-    is_far = now is not None and form == "date-time" and abs((time - now).days) >= 7
-    if is_far and not said.zones and abs(offset - zones[0]) == timedelta(hours=1):
-        yield as_written
+    elif zones := [zone for each in said.zones for zone in each or ()]:
+        # A time of day has no date to say whether it is summer time, so today's stands in, or else both seasons.
+        seasons = [time] if form == "date-time" else [now] if now else [time, time.replace(month=7)]
+        yield from (on_clock(time, zone, season) for zone in zones for season in seasons)
+    elif said.zones or now is None:
+        # We cannot tell that a place whose clock we do not know keeps the user's own.
+        if now is None or () not in said.zones or offset != now.utcoffset():
+            yield as_written
+    else:
+        yield on_clock(time, now.tzinfo or UTC, now)
+        # The clocks may change between now and a time that is some days away.
+        is_far = form == "date-time" and abs((time - now).days) >= 7
+        if is_far and abs(offset - (now.utcoffset() or timedelta())) == timedelta(hours=1):
+            yield as_written
 
 
 def _judge(time: datetime, form: str, said: _Said, excerpts: Sequence[Excerpt], now: datetime | None) -> Verdict:
@@ -224,7 +236,7 @@ def _is_bare_number(time: datetime, form: str, excerpts: Sequence[Excerpt]) -> b
 
 def _said(excerpts: Sequence[Excerpt]) -> _Said:
     moments: list[_Moment] = []
-    zones: list[int | None] = []
+    zones: list[Zones | None] = []
     is_loose = False
     for excerpt in excerpts:
         line, symbols = excerpt.line, excerpt.cut.symbols
@@ -240,7 +252,9 @@ def _said(excerpts: Sequence[Excerpt]) -> _Said:
             line.plain, excerpt.start, excerpt.end
         )
         is_loose = is_loose or (not is_known and any(each.kind == "." for each in quoted))
-    return _Said(moments, zones, is_loose)
+    # "In two hours" is the same in every zone.
+    from_now = [mark.is_relative for each in moments for mark in each.marks if mark.slot == "clock"]
+    return _Said(moments, [] if from_now and all(from_now) else zones, is_loose)
 
 
 def _has_unit_of_time(excerpt: Excerpt, quoted: Sequence[Symbol]) -> bool:

@@ -56,6 +56,14 @@ def currency_after(line: Line, at: int) -> int | None:
     return found and found.end
 
 
+def named_currency_after(line: Line, at: int) -> int | None:
+    """As `currency_after`, for any currency in use. A code needs its capitals, since TRY and CUP are also words."""
+    if (end := currency_after(line, at)) is not None or not line.plain[at : at + 2].strip()[:1].isalpha():
+        return end
+    found = line.language["any_currency"].after(line.plain, at)
+    return found.end if found and (found.sense == "name" or line.cased[found.start : found.end].isupper()) else None
+
+
 def is_money(line: Line, start: int, end: int) -> bool:
     return currency_before(line, start) is not None or currency_after(line, end) is not None
 

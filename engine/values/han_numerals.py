@@ -34,6 +34,7 @@ _AFTER_DIGITS = pattern(rf"[+*]{{0,2}} ?(?=[十百千万亿兆]|[多余来]?个?
 _IDIOM = pattern(
     r"一[下起样定直共般些切旦会边番緒応旦]|万一|(?<!点)十分(?![钟之间后前の])|一点[儿点]|[千万](?![十百千万亿兆元块円人个個分零一二三四五六七八九])"
     r"|千万(?![元块円人个個])|[百亿](?![十百千万亿元块円人个個分一二三四五六七八九])|六本木|八百屋|五十嵐|四日市"
+    r"|[一二三四五六七八九][ツノヶケ](?![月所国条])[\u3400-\u9fff]"
 )
 MEASURE = pattern(
     "小时|刻钟|星[级期]|星(?![手电])|礼拜|公[里斤分升]|千[克米瓦]|[厘毫][米升克]|美[元金分]|[欧港]元|英[镑里尺寸]"
@@ -49,6 +50,9 @@ _AND_HALF = pattern(r"(?:个|小时|时间|分钟|公[里斤]|[年月天日周�
 _CENT = rf"(?:\d|{_DECIMAL}|两)"
 _CHANGE = pattern(rf"(?:[块元]零?({_CENT})[毛角]|[毛角](?![\d.]{{2}}))(?:({_CENT})分?(?![十百千万\d.]))?")
 _SHORT_CHANGE = pattern(rf"[块元米](\d\d?|{_DECIMAL}{{1,2}})(?![\d.十百千万亿]|{_DECIMAL})(分?)")
+_TENTHS_OF_DEGREE = pattern(
+    rf"度(\d|{_DECIMAL})(?![\d.十百千万亿]|{_DECIMAL})(?:分(?![钟间])|(?![^\W了的左多以吧啊呢]))"
+)
 _ROUGH_PAIR = pattern("一[二两]|[二两]三|三[四五两]|四五|五六|六七|七八|八九")
 _PLAIN = pattern(r"\d{1,40}(?:\.\d{1,40})?")
 
@@ -190,6 +194,9 @@ class HanReader:
             return [Amount(start, found.end(), count / value, "share"), *counts]
         if found := _AND_HALF.match(text, end):
             return [Amount(start, found.end(), value + _HALF)]
+        # 37度5 is a temperature, but 180度5分 is an oven's and its time.
+        if value < 50 and (found := _TENTHS_OF_DEGREE.match(text, end)):
+            return [Amount(start, found.end(), value + Fraction(found[1].translate(_DIGITS)) / 10)]
         return self._money(head, value)
 
     def _money(self, head: Amount, value: Fraction) -> list[Amount]:

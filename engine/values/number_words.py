@@ -15,9 +15,11 @@ from .lines import Amount, Line
 
 _HALF = Fraction(1, 2)
 _NO_CEILING = Fraction(10**15)
-_FRACTION = pattern(r" ?([¼-¾⅐-⅞])| ([1-9])/([2-9]|16)(?![\d/])")
+_FRACTION = pattern(r" ?([¼-¾⅐-⅞])|[ -]([1-9]|1[135](?=/16))/([2-9]|16)(?![\d/])")
 # "10+ million", "**2.5** million" and "5-odd lakh" are scaled all the same.
 _BEFORE_SCALE = pattern(r"[\u00a0\u202f]|[*_]{0,2} [*_]{1,2}|[+*_`]{1,2}(?= )|[ -](?:plus|odd)(?= )")
+_DOLLARS = pattern(r"(?<![a-z])[$£]$")
+_TENTHS = pattern(r" ([1-9])(?![\d/:]|[.,]\d)")
 _DIGITS = pattern(r" (\d{1,30})(?![\d/:]|[.,]\d)")
 
 
@@ -38,6 +40,9 @@ def read_words(line: Line, at: int) -> list[Amount]:
     if (term := below_scale(line, at)) is not None and not (word in language["article"] and term.end == end):
         return _read_counted(line, at, term)
     if word in language["article"]:
+        # The German "ein" also ends a verb, as in "schalte das Licht ein".
+        if word in language["particle"] and line.word(end)[0] in ("", *language["and"].senses):
+            return []
         head = Amount(at, end, Fraction(1), "article")
         if vague := language["vague"].after(line.plain, end):
             return [Amount(at, _scaled(line, Term(Fraction(1), vague.end), _NO_CEILING).end, None)]
@@ -73,8 +78,10 @@ def _read_counted(line: Line, at: int, term: Term) -> list[Amount]:
     if is_ordinal:
         readings = [Amount(at, end, value, "loose" if value < 3 else "number")]
         if value > 20 and line.plain.endswith("second", at, end):
-            # "A thirty second delay" is no ordinal.
-            readings.append(Amount(at, end - len(" second"), value - 2))
+            # "Thirty second delay" may be no ordinal, and after an article it is none.
+            seconds = Amount(at, end - len(" second"), value - 2)
+            has_article = line.words_before(at)[-1:] in (["a"], ["an"])
+            return [seconds, Amount(seconds.end, end, None)] if has_article else [*readings, seconds]
         return readings
     if line.plain[at:end] == "one" and _is_pronoun(line, at, end):
         return [Amount(at, end, None)]
@@ -167,12 +174,14 @@ def continued(line: Line, head: Amount) -> list[Amount]:
             term = term._replace(end=of.end)
         elif not _scale(line, part.end):
             return _share(line, head, term, part)
-    elif head.end > head.start:
+    elif head.end > head.start and kind != "share":
         term = _and_part(line, term, Fraction(1)) or _decimals(line, term)
     if (scale := _scale(line, term.end)) is None:
         return [head if term.end == head.end else Amount(head.start, term.end, term.value)]
-    # "Mil" is a thousand in Spanish, and a million in English slang.
-    terms = [_scaled(line, term, _NO_CEILING, sense) for sense in range(len(scale[0]))]
+    # "Mil" is a thousand in Spanish, and a million in English slang, as it surely is after a dollar or pound sign.
+    is_slang = line.language.code == "en" and _DOLLARS.search(line.plain[max(head.start - 2, 0) : head.start])
+    senses = range(len(scale[0]))[-1 if is_slang else 0 :]
+    terms = [_scaled(line, term, _NO_CEILING, sense) for sense in senses]
     terms = [_decimals(line, each) if each.value.denominator == 1 else each for each in terms]
     return [Amount(head.start, each.end, each.value, "loose" if kind == "loose" else "number") for each in terms]
 
@@ -180,7 +189,12 @@ def continued(line: Line, head: Amount) -> list[Amount]:
 def _share(line: Line, head: Amount, share: Term, part: Term) -> list[Amount]:
     language = line.language
     readings = [Amount(head.start, share.end, share.value, "share")]
-    if of := language["of"].after(line.plain, share.end):
+    of = language["of"].after(line.plain, share.end)
+    if not of and line.word(head.end)[0] in language["also_noun"]:
+        # "3 quartos" are three rooms, and only in words may they be three quarters.
+        count = head._replace(kind="loose") if head.kind == "article" else head
+        return [count, Amount(head.end, share.end, None) if line.plain[head.start].isdecimal() else readings[0]]
+    if of:
         # The article of "half an hour" is no 1.
         readings.append(Amount(share.end, of.end, None))
     elif part.is_ordinal and head.kind == "article" and line.word(share.end)[0]:
@@ -217,9 +231,11 @@ def _and_part(line: Line, term: Term, size: Fraction) -> Term | None:
     return Term(term.value + found.value * size, found.end)
 
 
-def and_part(line: Line, at: int) -> Term | None:
-    """The fraction in `and a half`, `y medio`, `and 3/4` or `½`, at `at`."""
+def and_part(line: Line, at: int, *, after_unit: bool = False) -> Term | None:
+    """The fraction in `and a half`, `y medio`, `buçuk`, `and 3/4` or `½`, at `at`."""
     language, text = line.language, line.plain
+    if half := language["and_half"].after(text, at) or (after_unit and language["half"].after(text, at)):
+        return Term(_HALF, half.end)
     joint = language["and"].after(text, at)
     if joint:
         at = joint.end
@@ -269,6 +285,10 @@ def _scale(line: Line, at: int) -> tuple[tuple[Fraction, ...], Term] | None:
     word, end = line.word(at)
     if word.endswith("th") and (sense := line.language["scale"].senses.get(word[:-2])):
         return numbers_in(sense), Term(numbers_in(sense)[0], end, is_ordinal=True)
+    # A language without a table may add endings to its scale words: milyona, миллионами.
+    may_inflect = len(word) > 5 and not (line.language.has_table and word.isascii())
+    if may_inflect and (sense := line.language["scale"].inflected(word, 5)):
+        return numbers_in(sense), Term(numbers_in(sense)[0], end)
     return None
 
 
@@ -291,6 +311,9 @@ def _remainder(line: Line, at: int, scale: Fraction) -> Term | None:
     language, text = line.language, line.plain
     if scale < 100 or text.endswith(" k", 0, at) or text[at - 2 : at - 1].isdecimal():
         return None
+    found = _TENTHS.match(text, at)
+    if found and language["before_tenths"].before(text, at) and not _scale(line, found.end()):
+        return Term(int(found[1]) * scale / 10, found.end())
     has_comma = scale > 100 and text.startswith(", ", at)
     joint = language["and"].after(text, at + has_comma)
     if joint and language.code in ("fr", "es"):
@@ -305,9 +328,10 @@ def _remainder(line: Line, at: int, scale: Fraction) -> Term | None:
 
 
 def _first_of_remainder(line: Line, at: int, scale: Fraction, *, is_joined: bool) -> Term | None:
-    if line.plain[at : at + 1] == " " and line.plain[at + 1 : at + 2].isdecimal():
+    start = at + line.plain.startswith(" ", at)
+    if (start > at or is_joined) and line.plain[start : start + 1].isdecimal():
         # "2 million 500 thousand" and "2 mil 500" go on, but "5 thousand 3 times" does not.
-        digits = read_digits(line, at + 1)[0]
+        digits = read_digits(line, start)[0]
         if digits.value and (_scale(line, digits.end) or (digits.value * 10 >= scale and not is_joined)):
             return Term(digits.value, digits.end)
         return None

@@ -11,7 +11,8 @@ from ..quotes.edges import pattern
 from .lines import Line
 
 _HAN_DIGITS = str.maketrans("零一二三四五六七八九幺", "01234567891")
-_ATOM = pattern(r"[零一二三四五六七八九幺]|[^\W_\u3040-\u9fff]++(?:[._@][^\W_]++)*+")
+_KANA_DIGITS = ("ゼロ", "イチ", "ニ", "サン", "ヨン", "ゴ", "ロク", "ナナ", "ハチ", "キュウ")
+_ATOM = pattern(rf"{'|'.join(_KANA_DIGITS)}|[零一二三四五六七八九幺]|[^\W_\u3040-\u9fff]++(?:[._@][^\W_]++)*+")
 _GROUPED = pattern(
     r"(?<![\w.:/@-])(?:\(?\+ ?)?\(?\d++(?:(?:\) ?-?| ?\(| - |[ .\u00a0–/-])\d++)++(?![:@]\w|[a-z])", re.ASCII
 )
@@ -125,6 +126,8 @@ def _atoms(line: Line) -> Iterator[_Atom]:
 
 
 def _digit(line: Line, word: str) -> str | None:
+    if word in _KANA_DIGITS:
+        return str(_KANA_DIGITS.index(word))
     if len(word) == 1 and (digit := word.translate(_HAN_DIGITS)) != word:
         return digit
     if len(word) > 1 and (digit := line.language["digit"].senses.get(word)):

@@ -7,8 +7,8 @@ handful of patterns then read the symbols. The languages' tables give these, som
     Y O D     the 年, 月 and 日 after a number     P part of the day, as its hours   N noon or midnight   Z time zone
     H o'clock   u minutes   s seconds   h half   g German halb   q quarter   p past   t to   & and   c less   @ at
     I in   A ago   w within (before a length of time)   l later   a ago   v within   f after   b before   r from
-    + days after   - between two times   _ filler   C another calendar   L any other word of time
-    G an era such as 令和, as the year before its first
+    + days after   - between two times (-1: alternatives)   _ filler   C another calendar
+    L any other word of time   G an era such as 令和, as the year before its first
     ? before a symbol: only if the words around it agree, as for "may" and "sat"
 
 The line itself gives n, a number below 100; o, an ordinal; J, a year; K, another number; E, a date in digits; T, a time
@@ -16,6 +16,7 @@ in digits; e, two numbers that may be either; Q, a length of time from now; S, o
 """
 
 import re
+from calendar import monthrange
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, Literal, NamedTuple
@@ -25,6 +26,8 @@ from .time_symbols import Symbol
 Slot = Literal["year", "month", "week", "day", "weekday", "clock", "period"]
 Test = Callable[[datetime, datetime], bool]
 """Takes the time in question and the reference time, both as the user's clock shows them."""
+
+DAY, HALF_DAY = 86_400, 43_200
 
 
 class Mark(NamedTuple):
@@ -45,13 +48,23 @@ def _values(symbols: Sequence[Symbol], kinds: str) -> list[Any]:
     return [each.value for each in symbols if each.kind in kinds]
 
 
+class Clock(NamedTuple):
+    """The test of a time of day. It is no mere function, since one end of a range settles the other."""
+
+    seconds: int
+    cycle: int
+    """Half a day, where it may be before or after noon."""
+
+    def __call__(self, time: datetime, _: datetime) -> bool:
+        return (time.hour * 3600 + time.minute * 60 + time.second) % self.cycle == self.seconds
+
+
 def _clock(hour: int, minute: int = 0, second: int = 0, *, is_24h: bool = False) -> list[_Part]:
     """Without a part of the day, 3:30 may be either. `minute` may be negative, for ten to five."""
     if hour > 24 or abs(minute) > 59:
         return []
-    period = 86_400 if is_24h or not 0 < hour <= 12 else 43_200
-    wanted = (hour * 3600 + minute * 60 + second) % period
-    return [("clock", lambda time, _: (time.hour * 3600 + time.minute * 60 + time.second) % period == wanted)]
+    cycle = DAY if is_24h or not 0 < hour <= 12 else HALF_DAY
+    return [("clock", Clock((hour * 3600 + minute * 60 + second) % cycle, cycle))]
 
 
 def _hour_with(symbol: Symbol, minute: int = 0, second: int = 0) -> list[_Part]:
@@ -67,7 +80,8 @@ def _minutes(symbol: Symbol) -> int:
 def _minutes_then_hour(symbols: Sequence[Symbol]) -> list[_Part]:
     """Ten past five, fünf vor halb drei, 差十分三点. In digits, "5 to 6" is a range."""
     kinds = "".join(each.kind for each in symbols)
-    if kinds.startswith("nt") and (symbols[0].is_digits or symbols[0].value not in (5, 10, 20, 25)):
+    is_range = symbols[0].is_digits and "@" not in kinds
+    if kinds.startswith("nt") and (is_range or symbols[0].value not in (5, 10, 20, 25)):
         return []
     minutes = _minutes(symbols[kinds[0] == "c"]) * (1 if re.search("[pf]", kinds) else -1)
     return _hour_with([each for each in symbols if each.kind in "nN"][-1], minutes - 30 * ("g" in kinds))
@@ -81,6 +95,11 @@ def _hour_then_minutes(symbols: Sequence[Symbol]) -> list[_Part]:
         # The 4 of "15 Uhr 4 Personen" is no minute.
         rest = rest if any(each.kind in "&c" for each in symbols) else []
     return _hour_with(hour, *(sign * _minutes(each) for each in rest))
+
+
+def _minutes_before(symbols: Sequence[Symbol]) -> list[_Part]:
+    """In Japanese, 3時10分前 is ten to three. In Chinese it is "before 3:10"."""
+    return [] if symbols[-1].is_chinese else _clock(symbols[0].value, -symbols[2].value)
 
 
 def _date(year: int | None, month: int | None, day: int | None) -> list[_Part]:
@@ -138,6 +157,18 @@ def _days_from_now(*days: int) -> list[_Part]:
 
 def _weekday(day: int) -> list[_Part]:
     return [("weekday", lambda time, _: time.weekday() == day)]
+
+
+def _nth_weekday(symbols: Sequence[Symbol]) -> list[_Part]:
+    """The second Tuesday of a month. "The last Friday of March" is not last Friday."""
+    which, weekday = symbols[0], _weekday(symbols[1].value)
+    if which.kind == "o":
+        # After a comma, as in "the 5th, Friday", the ordinal is the day of the month.
+        is_count = which.value <= 5 and symbols[1].start - which.end <= 1
+        return [*weekday, ("week", lambda time, _: (time.day + 6) // 7 == which.value)] if is_count else []
+    if which.value == -1:
+        return [*weekday, ("week", lambda time, _: time.day + 7 > monthrange(time.year, time.month)[1])]
+    return weekday
 
 
 def _shifted_weekday(symbols: Sequence[Symbol]) -> list[_Part]:
@@ -215,10 +246,11 @@ _PATTERNS: list[tuple[re.Pattern[str], _Read]] = [
             ("(?<=[@P])e|e(?=[HP])", lambda s: _clock(*s[0].value)),
             ("e", lambda s: _pair(*s[0].value) or _clock(*s[0].value)),
             ("[nJ]YnO(?:nD?(?!H))?|JY|nO(?:nD?(?!H))?|nD", _numbered_date),
-            ("(?:nu?|[hq])[pftbA]g?[nN]H?|c(?:nu?|q)nH", _minutes_then_hour),
+            ("(?:nu?|[hq])(?:[pfbA]|t@?)g?[nN]H?|c(?:nu?|q)nH", _minutes_then_hour),
             ("gq?nH?", lambda s: _clock(_values(s, "n")[0], -15 if s[1].kind == "q" else -30)),
             ("hn(?![.u])", lambda s: _clock(s[1].value, 30)),
             ("[nN]H?[&c](?:[hq]|nu)|(?:nH|N|(?<=@)n)[&c]n(?![.M])", _hour_then_minutes),
+            ("nHnua", _minutes_before),
             ("nH(?:[hq]|nu(?:ns)?|n(?![MOD]))?|[JK](?=[HP])|(?<=@)K|N", _hour_then_minutes),
             ("(?<!M)nn(?=P)|(?<=[@P])nn(?![.M])", _hour_then_minutes),
             ("n-M(?:-[Jn])?|M-n-J", _dashed_date),
@@ -227,14 +259,16 @@ _PATTERNS: list[tuple[re.Pattern[str], _Read]] = [
                 "[no](?=[-t][no]M)|(?<=M[no][-t])[no](?![HPM])|n(?=-nD)|(?<=On-)n",
                 lambda s: _date(None, None, s[0].value),
             ),
-            ("n(?=P|[-t](?:n[HP]|T))|(?<=@)n(?![MOD])|(?<=P)n(?![.MOD])|(?<=@n[-t])n", _hour_then_minutes),
+            (
+                "n(?=P|[-t]@?(?:n[HP]|T)|[-t]@?N)|(?<=@)n(?![MOD])|(?<=P)n(?![.MOD])|(?<=@n[-t])n|(?<=[nT]P[-t])n(?![.MOD])",
+                _hour_then_minutes,
+            ),
             ("n-n(?![-.n])", lambda s: _pair(s[0].value, s[2].value)),
             ("o(?![WkL])|(?<=W)n(?![.HP])", lambda s: _date(None, None, s[0].value)),
             ("J", lambda s: _date(s[0].value, None, None)),
-            # "The last Friday of March" is not last Friday.
-            ("X[Wk](?=M)", lambda s: _weekday(s[1].value) if s[1].kind == "W" else []),
+            ("[oX]W(?=I?(?:M|X?m))", _nth_weekday),
             ("XW|WX(?![kmy])", _shifted_weekday),
-            ("X[kmy](?!M)|kX", _shifted_period),
+            ("X[kmy](?!I?M|m)|kX", _shifted_period),
             ("XP", lambda s: _days_from_now(s[0].value) + _period(s[1:])),
             ("WQ|QW", _weeks_then_weekday),
             ("W", lambda s: _weekday(s[0].value)),

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..quotes.edges import pattern
-from .amounts import units_of
 from .han_numerals import HanReader
+from .languages.tables import WITH_TIME_WORDS
 from .lines import Amount, Line
+from .measures import units_of
 from .number_words import below_scale
+from .time_zones import offset_at, zone_at
 
 _PIECE = pattern(r"\d|[^\s,，.()'·]")
 _DIGITS = pattern(
@@ -20,7 +22,8 @@ _DIGITS = pattern(
     r"|(?P<number>\d++(?:[.,/-]\d++){2,}+|\d++(?:,\d{3}|\.\d++)?)(?P<ordinal>(?:st|nd|rd|th|er|e|ème|º|ª)\b|\.?º)?"
 )
 _HAN_NUMBER = pattern("[零一二三四五六七八九十两廿卅]+")
-_OFFSET = pattern(r" ?([+-])(\d\d?)(?::?(\d\d))?(?!\d)")
+# Hebrew and Arabic write "in", "the" and "and" on to the next word.
+_PREFIXES = "בלהומوبل"
 _DAY_ARTICLES = ("le", "el", "dia", "día", "am", "den", "zum", "the")
 
 
@@ -44,8 +47,10 @@ def read_symbols(line: Line, amounts: Sequence[Amount]) -> list[Symbol]:
         read = (
             (start in starting and _length_of_time(line, starting[start], symbols))
             or (found[0].isdecimal() and _digits(line, start))
+            or _zone(line, start, symbols)
             or _phrase(line, start, symbols)
             or _number(line, han, start, symbols)
+            or _inflected(line, start)
             or [Symbol(".", start, max(line.word(start)[1], start + 1))]
         )
         symbols += read
@@ -87,6 +92,10 @@ def _digits(line: Line, at: int) -> list[Symbol]:
     end = found.end()
     if line.cased[at - 1 : at].isascii() and line.plain[at - 1 : at].isalpha() and line.plain[at - 1] != "t":
         return [Symbol(".", at, (line.token_at(at) or found.span())[1])]
+    token = line.token_at(at) if line.plain.endswith(":", 0, at) else None
+    if token and token[0] < at:
+        # The end of a MAC address is no time.
+        return [Symbol(".", at, token[1])]
     if found["number"]:
         return [_numbered(line, at, end, found["number"], is_ordinal=bool(found["ordinal"]))]
     number = {name: int(text) for name, text in found.groupdict().items() if text and text.isdecimal()}
@@ -100,7 +109,7 @@ def _digits(line: Line, at: int) -> list[Symbol]:
     if found["hour"]:
         clock = (number["hour"], number["minute"], number.get("seconds", 0))
         is_24h = found["hour"][0] == "0" or "h" in found[0] or line.plain[at - 1 : at] == "t"
-        zone = [Symbol("Z", found.start("zone"), end, _offset(found["zone"], 0)[0])] if found["zone"] else []
+        zone = [Symbol("Z", found.start("zone"), end, offset_at(found["zone"], 0)[0])] if found["zone"] else []
         return [Symbol("T", at, end, clock, is_padded=is_24h), *zone]
     left, right = number["left"], number["right"]
     if found["mark"] == "/" or line.plain.startswith(". ", end) or len(found["right"]) == 1:
@@ -120,10 +129,24 @@ def _numbered(line: Line, start: int, end: int, digits: str, *, is_ordinal: bool
     return Symbol("o" if is_ordinal else "n", start, end, value, is_digits=True, is_padded=digits[0] == "0")
 
 
-def _offset(text: str, at: int) -> tuple[int, int]:
-    """The minutes of the `+05:30` at `at`, if there is one, and its end."""
-    found = _OFFSET.match(text, at)
-    return (int(found[1] + "1") * (int(found[2]) * 60 + int(found[3] or 0)), found.end()) if found else (0, at)
+def _zone(line: Line, at: int, earlier: list[Symbol]) -> list[Symbol]:
+    after_clock = bool(earlier) and earlier[-1].kind[-1] in "nTeKHPN"
+    found = zone_at(line, at, after_clock=after_clock)
+    return [Symbol("Z", at, found[1], found[0])] if found else []
+
+
+def _inflected(line: Line, at: int) -> list[Symbol]:
+    """A weekday, month or day with an ending or a prefix, in a language for which we have only CLDR's forms."""
+    if line.language.code in WITH_TIME_WORDS:
+        return []
+    phrases, (word, end) = line.language["time"], line.word(at)
+    if line.plain[at] in _PREFIXES and (found := phrases.at(line.plain, at + 1)):
+        sense, end = found.sense, found.end
+    else:
+        # A month with an ending may be a name, so it needs a day beside it.
+        sense = re.sub("^M", "?M", phrases.inflected(word, 4) or "")
+    is_date = sense.startswith(("W", "M", "?M", "R"))
+    return [Symbol(kind, at, end, value) for kind, value in _senses(sense)] if is_date else []
 
 
 def _phrase(line: Line, at: int, earlier: list[Symbol]) -> list[Symbol]:
@@ -134,8 +157,8 @@ def _phrase(line: Line, at: int, earlier: list[Symbol]) -> list[Symbol]:
     if found.sense[0] == "?" and below_scale(line, at) and not (earlier and earlier[-1].kind in "no"):
         return []
     if found.sense == "Z0":
-        minutes, end = _offset(line.plain, found.end)
-        return [Symbol("Z", at, end, minutes)]
+        zones, end = offset_at(line.plain, found.end)
+        return [Symbol("Z", at, end, zones)]
     if line.plain[at : found.end] == "time" and re.search(r"\b[A-Z]\w+ $", line.cased[max(at - 20, 1) : at]):
         return [Symbol("Z", at, found.end)]
     is_chinese = not line.plain[at].isascii() and line.language.code in ("en", "zh")

@@ -37,6 +37,7 @@ _MAY_BIND = pattern(r"[\[({%&=?+~:–]")
 _GROUP = r"[\[({]{1,2}[\w.,*!@-]{1,64}[\])}]{1,2}"
 # The slash of $50/night starts no path.
 _IN_PATH = r"(?<=(?<!(?<![\w/\\-])\d{1,9})[/\\][\w.=&+-]{1,64}.)"
+_IN_BASE64 = r"(?<=[a-z][A-Z]\w{0,64}\W{1,2})(?<=\d\w{0,64}\W{1,2})"
 _BINDINGS = (
     rf"(?:[/\\]|\$(?=[{{(][A-Za-z_])){_GROUP}[/\\]?",  # app/[id]/page.tsx, ${HOME}
     rf"{_GROUP}(?:[/\\]|(?=(?:[_-][\w-]{{1,64}})?\.[a-z]))",  # report(1).pdf
@@ -46,12 +47,13 @@ _BINDINGS = (
     r"[&+?](?<=[A-Za-z_/].)\?{0,8}(?=[\w-]{0,64}(?:[/\\]\w|\.[a-z]))",  # log?.txt, R&D/old
     r"&(?<=\b[A-Z]{1,2}&)(?=[A-Z]\b)",  # AT&T
     r"\+(?<=\d\.\d{1,9}\.\d[\w.-]{0,32}\+)(?=\w)",  # 2.1.0+cu118
-    r"(?:\+(?=\w)|==?(?![^\s.,;)]))(?<=[a-z][A-Z]\w{0,64}\d\w{0,64}\W{1,2}|\d\w{0,64}[a-z][A-Z]\w{0,64}\W{1,2})",  # Base64
+    rf"\+(?=[\w+/]{{0,64}}[\d=]){_IN_BASE64}|==?(?![^\s.,;)]){_IN_BASE64}",  # aGVsbG8+d29ybGQ=
     r"~(?<=\w\.[a-z]{1,8}~)(?!\w)|~(?<=\b[A-Z]{3,8}~)(?=\d)",  # notes.txt~, HEAD~3
     r"::(?<=\w::):?(?=\w)|(?<![\w:])::(?=\d)",  # std::vector, ::1
     r"\b(?=[\d:]{0,39}[A-Fa-f])[\dA-Fa-f]{1,4}(?:::?[\dA-Fa-f]{1,4}){2,7}\b",  # MAC and IPv6 addresses
     r"(?<![\w.-])[a-z][\w.-]{0,64}:[a-z][\w.-]{0,64}(?::{1,3}[\w*][\w.-]{0,64})++",  # arn:aws:s3:::logs
-    r"\b[A-Z]{1,12}(?:–\d\w{0,32})++",  # ORD–2024–77, whose hyphens an editor has made dashes
+    # An editor may make dashes of the hyphens in ORD–2024–77. The one in "9 AM–5 PM" joins a range.
+    r"\b[A-Z]{1,12}(?:–\d\w{0,32}){2,}+|(?<!\d )\b[A-Z]{1,12}–(?=\d)",
 )
 
 

@@ -26,6 +26,14 @@ UNITS = (
     | _sized("mass", milligram="0.001", gram=1, kilogram=1000, tonne=10**6)
     | _sized("mass", ounce="28.349523125", pound="453.59237", stone="6350.29318")
 )
+RARE_UNITS = (
+    _sized("duration", microsecond="0.000001")
+    | _sized("months", decade=120, century=1200)
+    | _sized("length", micrometer="0.000001", decimeter="0.1", **{"nautical-mile": 1852})
+    | _sized("mass", microgram="0.000001", ton="907184.74")
+)
+"""Read only by their full names, since symbols such as `c` and `dec` mostly mean something else."""
+_ALL_UNITS = RARE_UNITS | UNITS
 SYMBOLS = {
     **{"ms": "millisecond", "s": "second", "sec": "second", "min": "minute", "h": "hour", "hr": "hour", "d": "day"},
     **{"mm": "millimeter", "cm": "centimeter", "m": "meter", "km": "kilometer"},
@@ -45,7 +53,7 @@ def units_in(sense: str) -> tuple[Unit, ...]:
     """The units that a language's table gives as a word's sense, such as `minute meter` or `500 gram`."""
     names = sense.split()
     count = int(names.pop(0)) if sense[:1].isdecimal() else 1
-    return tuple(Unit(UNITS[name].dimension, UNITS[name].size * count) for name in names)
+    return tuple(Unit(_ALL_UNITS[name].dimension, _ALL_UNITS[name].size * count) for name in names)
 
 
 def converts_to(quantity: Fraction, value: Fraction) -> bool:

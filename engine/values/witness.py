@@ -12,11 +12,11 @@ from ..contract.plain import strings_and_numbers
 from ..contract.sources import Place
 from ..quotes.edges import neighbours, pattern
 from ..quotes.material import Material, Occurrence
-from .amounts import units_of
 from .claims import Claim, Scalar
 from .cut import Cuts, Excerpt
 from .exact import exact, members_of
 from .lines import Amount
+from .measures import may_be_in, units_of
 from .members import allows_member
 from .strings import Quoted
 from .units import Unit, converts_to, unit_named
@@ -71,14 +71,18 @@ class Witness:
 
     def _string(self, claim: Claim) -> bool:
         value = str(claim.value)
-        if (spelling := self._quoted.spelling(value)) is not None:
+        spelling = self._quoted.spelling(value)
+        if re.fullmatch(r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?", value):
+            from .dates import is_other_half_of_day, spells_clock
+
+            if spelling is None:
+                return spells_clock(value, self._quoted.excerpts)
+            if is_other_half_of_day(value, self._quoted.excerpts):
+                return False
+        if spelling is not None:
             if spelling != value:
                 self.spellings[claim.place] = spelling
             return True
-        if re.fullmatch(r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?", value):
-            from .dates import spells_clock
-
-            return spells_clock(value, self._quoted.excerpts)
         return self._quoted.joins(value, has_form=bool(claim.setting("pattern") or claim.setting("format")))
 
     def _number(self, claim: Claim) -> bool:
@@ -118,15 +122,17 @@ class Witness:
         return any(wanted == factor for excerpt in self._quoted.excerpts for factor in _factors(excerpt))
 
     def _time(self, claim: Claim) -> bool:
-        from .dates import judge, lasts
+        from .dates import completed, judge, lasts
 
         value, now = str(claim.value), self._material.now
         if claim.kind == "duration":
             return lasts(value, self._quoted.excerpts)
-        verdict = judge(value, claim.kind, self._quoted.excerpts, now)
+        needs_offset = claim.kind != "date" and claim.setting("x-offset") is None
+        # A local time is judged with the offset that it will be stored with, which is wrong for "3pm EST".
+        stored = completed(value, claim.kind, now) if needs_offset else value
+        verdict = judge(stored, claim.kind, self._quoted.excerpts, now)
         if verdict == "lacks year":
             verdict = "agrees" if self._has_year(value) else "differs" if now else "lacks reference time"
-        needs_offset = claim.kind != "date" and claim.setting("x-offset") is None
         is_local = re.search(r":\d\d(?:\.\d+)?(?:[Zz]|[+-][\d:]+)$", value) is None
         self.lacks_reference_time |= verdict == "lacks reference time" or (now is None and needs_offset and is_local)
         return verdict != "differs"
@@ -148,7 +154,8 @@ def _quantities(excerpt: Excerpt, amount: Amount, unit: Unit | None) -> Iterator
     units = units_of(excerpt.line, amount)[0] if unit else ()
     value = amount.value or Fraction(0)
     if unit is None or not units:
-        yield value, amount.unit is not None and value.denominator > 1
+        if unit is None or may_be_in(excerpt.line, amount, unit):
+            yield value, amount.unit is not None and value.denominator > 1
     else:
         yield from (
             (value * each.size / unit.size, each != unit or bool(amount.unit))

@@ -224,9 +224,14 @@ tr|5 bin lira => 5000; pt|2 mi => 2000000; pt|3 mil reais => 3000; pl|5 tys. zł
 2兆円 => 2000000000000; ja|1億2000万円 => 120000000; ja|1万2,000円 => 12000; 5만 원 => 50000; ko|3만 5천원 => 35000
 ko|1억 2천만 원 => 120000000; ko|오만 원 => 50000; 两个亿 => 200000000; 1.5个亿 => 150000000; 5千万 => 50000000
 2 million 500 thousand => 2500000; es|2 mil 500 => 2500; a few hundred => ; hundreds of them =>
+£3 mil => 3000000; 3 mil pesos => 3000 3000000; 2M rupiah => 2000000; 2M THB => 2000000; 2m try it => 2 2000000
+ru|80к => 80000; ru|5 к 10 => 5 10; ru|от 2 до 4 тыс => 2000 4000; tr|3 milyondan => 3000000; vi|3 triệu 2 => 3200000
+ru|3 с половиной миллиона => 3500000; hi|साढ़े 2 लाख => 250000; fa|۳ میلیون و ۲۰۰ هزار => 3200000
 fr|2 milliards => 2000000000
 """)
 MINOR_UNITS = table("""
+3 ringgit 20 sen => 3.2; sv|5 kronor och 50 öre => 5.5; ko|3달러 10센트 => 3.1; 3 apples 50 cents => 3 0.5
+3-3/4 => 3.75; 38度2 => 38.2; ja|180度5分 => 180 5; 26度3小时 => 26 3
 八毛一个 => 0.8 1; 三块八毛一斤 => 3.8 1; 八毛五一个 => 0.85 1; 两千五一个月 => 2500 1
 14€90 => 14.9; es|32 euros con 75 => 32.75; pt|10 reais e 50 centavos => 10.5; fr|3 euros cinquante => 3.5
 $7 and 5 cents => 7.05; 3 pounds 50 => 3.5; 5 Euro 05 => 5.05; a dollar fifty => 1.5; 20 dollars and 3 tickets => 20 3
@@ -244,6 +249,8 @@ de|anderthalb => 1.5; de|zweieinhalb Millionen => 2500000; de|eine halbe Million
 de|zwei Drittel => 2/3; fr|trois quarts => 0.75; fr|un cinquième => 0.2; es|medio millón => 500000; es|un tercio => 1/3
 pt|meia dúzia => 6; de|fuenf => 5; de|ein paar Tage => ; de|keine Kinder => 0; es|no quiero => ; de|einen Tisch => 1
 ja|二千五 => 2005; ja|千円 => 1000; ja|ふたつ => 2; ja|千葉 => ; ja|一緒に => ; ja|六本木 => ; ja|九州 =>
+pt|2 quartos => 2; es|tres cuartos de hora => 0.75; de|Lade ihn ein => ; ja|二ツ井 => ; ja|三ヶ月 => 3
+de|5 Grad minus => -5; ru|3 градуса ниже нуля => -3; a forty second clip => 1 40
 ja|三分の一 => 1/3
 ねじを二千五個 => 2005; de|ten tickets => 10; pl|ten bilet => ; fr|quatre-vingt-dix-sept => 97
 es|mil millones => 1000000000
@@ -411,6 +418,14 @@ def test_any_jumble_is_read_to_its_end(text):
         ("to Paris, no, Lyon", ["Lyon"], ["Paris"]),
         ("Book three. I mean four.", [4], [3]),
         ("Book 3\nno, wait, 4", [4], [3]),
+        ("Send $5... no, $6", [6], [5]),
+        ("Book 3 seats. Sorry, 4.", [4], [3]),
+        ("Book 3 seats for the late show. Actually, make it 4 and pay by card.", [4], [3]),
+        ("Room 12 for 3 nights. No, make that 4.", [12, 4], [3]),
+        ("要三个。不，四个", [4], [3]),
+        ("Fly to Paris. No, to Lyon.", ["Lyon"], ["Paris"]),
+        ("Fly to Paris. No, thanks.", ["Paris"], []),
+        ("Order 12. Actually, 3 of the items are missing.", [12, 3], []),
         ("3, sorry, 4", [4], [3]),
         ("3, no wait, 4, no wait, 3", [3], [4]),
         ("要三个，不对，四个", [4], [3]),
@@ -470,7 +485,29 @@ def test_a_field_in_cents_takes_the_count_of_them():
         ("一米七五", "centimeter", [175], [1.75]),
         ("1234 g", "kilogram", [1.234], [1.23]),
         ("三斤", "kilogram", [1.5], [3]),
+        ("3 more whole days", "hour", [72], [3]),
+        ("两个多小时", "minute", [120], [2]),
+        ("de|ein 3-tägiger Kurs", "hour", [72], [3]),
+        ("5 working days", "day", [5], []),
+        ("5 working days", "hour", [], [5, 120]),
+        ("三个工作日", "hour", [], [3, 72]),
+        ("45 per day, or 50 this week, 55 please", "minute", [45, 50, 55], []),
+        ("2 gallons or 3 litres", "gram", [], [2, 3]),
+        ("250 mcg", "milligram", [0.25], [250]),
+        ("a century", "year", [100], [1]),
+        ("3 tons", "kilogram", [3000, 2720], [3]),
+        ("2h 5m", "minute", [125], [120, 5]),
+        ("3m20s", "second", [200], [180, 20]),
+        ("3m 20s", "second", [200], [180, 20, 3_000_000]),
+        ("1 day, 2 hours, and 30 minutes", "hour", [26.5], [24, 2, 26]),
+        ("5 days, 2 hours each", "hour", [2], [122]),
+        ("hour and a half", "minute", [90], [0.5, 60]),
+        ("ko|2시간 반", "minute", [150], [120]),
+        ("10 st 3", "pound", [143], [140, 3]),
         ("2 lb 4 oz", "ounce", [36], [2, 4]),
+        ("1 hr. 30 min.", "minute", [90], [60, 30]),
+        ("1小时又20分钟", "minute", [80], [60, 20]),
+        ("**2** hours, or 3 big hours", "minute", [120], [2, 3]),
     ],
 )
 def test_a_quantity_is_converted_to_the_fields_unit(text, unit, right, wrong):

@@ -38,6 +38,9 @@ the 3rd of next month; 04-03; 03-03 04-04
 the end of March; 03-31; 04-30
 the last Friday of March; 03-26; 03-25 04-30
 the first Monday in April; 04-05; 04-01
+the last Monday in April; 04-26; 04-19 02-22
+last Tuesday of the month; 03-30; 03-23
+the second Tuesday of next month; 04-13; 04-06 03-09
 Christmas; 12-25;
 in 3 business days; 03-04;
 March twenty-first; 03-21; 03-20 03-01
@@ -94,6 +97,12 @@ pt|sexta-feira; 03-05; 03-06
 pt|daqui a 3 dias; 03-04; 03-03
 ru|завтра; 03-02; 03-03
 ru|9 апреля; 04-09; 09-04
+de|Dienstagabend; 03-02; 03-03
+ru|в субботу; 03-06; 03-05
+pl|w niedzielę; 03-07; 03-06
+he|9 באפריל; 04-09; 05-09
+ar|غداً; 03-02; 03-03
+vi|ngày 9 tháng 12; 12-09; 01-09
 tr|bayramdan sonra; 03-12;
 """
 TIMES = """
@@ -111,6 +120,19 @@ seven thirty pm; 19:30; 19:00
 five o'clock; 17:00; 17:30
 9am to 5pm; 09:00 17:00; 21:00 05:00
 3-5pm; 15:00 17:00; 16:00
+2-4pm; 14:00 16:00; 02:00
+9 to 5pm; 09:00 17:00; 21:00
+11-noon; 11:00 12:00; 23:00
+from 11am to 1; 11:00 13:00; 01:00
+6:30-7:30 pm; 18:30 19:30; 06:30 07:30
+at 6 or 5pm; 18:00 17:00; 06:00
+晚上7点到9点; 19:00 21:00; 09:00
+10:45 pm; 22:45; 10:45
+ja|8時5分前; 07:55; 08:05
+8点5分前; 08:05; 07:55
+es|veinte para las tres; 14:40; 15:00
+es|para las tres; 15:00; 14:00
+ru|в 8 вечера; 20:00; 08:00
 3pm, no wait, 4pm; 16:00; 15:00
 下午四点半; 16:30; 04:30 16:00
 早上八点一刻; 08:15; 20:15
@@ -133,6 +155,7 @@ tomorrow; ; 15:00
 DURATIONS = """
 90 minutes; PT90M PT1H30M; PT90S
 两个半小时; PT2H30M; PT2H
+2h 15m; PT2H15M; PT2H
 a week; P7D P1W; P1D
 all day; PT8H;
 quickly; ; PT5M
@@ -142,6 +165,15 @@ tomorrow at 3pm; 03-02T15:00:00+01:00 03-02T14:00:00Z; 03-02T15:00:00Z 03-03T15:
 July 9 at 3pm; 07-09T15:00:00+02:00; 07-09T15:00:00+08:00
 tomorrow 3pm UTC; 03-02T15:00:00Z; 03-02T15:00:00+01:00
 tomorrow 3pm Tokyo time; 03-02T15:00:00+09:00; 03-02T16:00:00+09:00
+tomorrow 3pm Tokyo time, please; 03-02T07:00:00+01:00; 03-02T15:00:00+01:00
+tomorrow 3pm EST; 03-02T15:00:00-05:00 03-02T21:00:00+01:00 03-02T21:00; 03-02T15:00:00+01:00 03-02T15:00
+July 9 at 3pm PT; 07-09T15:00:00-07:00 07-09T22:00:00Z; 07-09T15:00:00-08:00
+tomorrow 3pm New York time; 03-02T15:00:00-05:00; 03-02T15:00:00+01:00
+tomorrow 3pm Boston time; 03-02T15:00:00-05:00; 03-02T15:00:00+01:00
+in 2 hours, I am on PST; 03-01T12:00:00+01:00;
+北京时间明天下午3点; 03-02T15:00:00+08:00; 03-02T15:00:00+01:00
+tomorrow 3pm Central Park; 03-02T15:00:00+01:00; 03-02T15:00:00-06:00
+de|morgen 15 Uhr ist gut; 03-02T15:00:00+01:00; 03-02T15:00:00+05:30
 in 2 hours; 03-01T12:00:00+01:00; 03-01T14:00:00+01:00
 in half an hour; 03-01T10:30:00+01:00; 03-02T10:30:00+01:00
 tomorrow morning; 03-02T09:00:00+01:00; 03-02T19:00:00+01:00

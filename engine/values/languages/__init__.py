@@ -25,6 +25,8 @@ _RESPELLINGS = {
     "it": {"centott": "centoott", "dicotto": "diciotto"},
 }
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+_LAST_VOWELS = "aeая"
+_ARABIC_VOWELS = dict.fromkeys(range(0x64B, 0x653))
 # Without a table, we cannot say which of these short English words a language has a use of its own for.
 _OFTEN_NOT_ENGLISH = "a, an, no, one, ten, once, pair, grand, am, to, at, by, in, on, of, the, may, mar, sat, sun, oh"
 
@@ -69,6 +71,11 @@ class Phrases:
                 if text.endswith(phrase, 0, at) and not _inside_word(text, at - len(phrase)):
                     return Found(self.senses[phrase], at - len(phrase), at)
         return None
+
+    def inflected(self, word: str, shortest: int) -> str | None:
+        """The sense of the word, `shortest` letters or longer, that `word` is with an ending or another last vowel."""
+        stems = [word[:-1] + vowel for vowel in _LAST_VOWELS] + [word[:-length] for length in (1, 2, 3)]
+        return next((self.senses[stem] for stem in stems if len(stem) >= shortest and stem in self.senses), None)
 
     def within(self, text: str, start: int, end: int) -> Iterator[Found]:
         while start < end:
@@ -162,13 +169,16 @@ def _entries(table: Mapping[str, str], role: str) -> Iterator[tuple[str, str]]:
 
 
 def _spelled_every_way(senses: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """People leave accents out. In a short word that would make another word, as in the Vietnamese tỷ."""
+    """People leave accents and vowel marks out. In a short word, as in the Vietnamese tỷ, that would make another."""
     for written, sense in senses.items():
         word = plain_form(written)
         if len(word) > 3 and not word.isascii():
             bare = unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode()
             if len(bare) == len(word):
                 yield from ((bare, sense), (word.translate(_UMLAUTS), sense))
+        if len(unvowelled := word.translate(_ARABIC_VOWELS)) in range(1, len(word)):
+            # The mark of the Arabic ending -an is written before its alif or on it.
+            yield from ((unvowelled, sense), (word.replace("\u064b\u0627", "\u0627\u064b"), sense))
         if word:
             yield word, sense
 

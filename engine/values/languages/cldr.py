@@ -1,13 +1,14 @@
 """Words from the Unicode CLDR, read through Babel and put in the form of our own tables."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
-from ..units import UNITS
+from ..units import RARE_UNITS, UNITS
+from .tables import WITH_TIME_WORDS
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -15,12 +16,22 @@ if TYPE_CHECKING:
 # One count for each plural form that a language may have.
 _COUNTS = (1, 2, 3, 5, 11, 1.5)
 _WIDTHS = ("long", "short")
+_MEASURES = ("duration", "length", "mass", "volume", "area", "speed", "digital", "temperature")
+# The hours that a part of the day may cover. They are wider than CLDR's own, which differ by language.
+_DAY_PERIODS = {"morning": "P0,13", "afternoon": "P11,20", "evening": "P16,25", "night": "P17,30"}
 _NUMBER = re.compile(r"\d[\d.,٫]*")
 
 
 def words(tag: str, role: str) -> dict[str, str]:
     """Each word that CLDR has for a role, with its sense."""
-    source = {"scale": _scales, "unit": _units, "time": _times}.get(role)
+    sources = {
+        "scale": _scales,
+        "unit": _units,
+        "other_unit": _other_units,
+        "any_currency": _currencies,
+        "time": _times,
+    }
+    source = sources.get(role)
     if source is None or (locale := _locale(tag)) is None:
         return {}
     return {word.strip(" .\u00a0\u202f\u200f"): sense for word, sense in source(locale)}
@@ -52,29 +63,55 @@ def _scales(locale: "Locale") -> Iterator[tuple[str, str]]:
 
 
 def _units(locale: "Locale") -> Iterator[tuple[str, str]]:
-    from babel.units import format_unit
-
-    for name, unit in UNITS.items():
+    for name, unit in (RARE_UNITS | UNITS).items():
         key = f"{'duration' if unit.dimension == 'months' else unit.dimension}-{name}"
-        for width in _WIDTHS:
-            for count in _COUNTS:
+        yield from ((word, name) for word in _unit_names(locale, key, _WIDTHS if name in UNITS else ("long",)))
+
+
+def _other_units(locale: "Locale") -> Iterator[tuple[str, str]]:
+    """A single letter is too often a word."""
+    for key in cast(dict[str, object], locale.unit_display_names):
+        if key.startswith(_MEASURES):
+            names = (word.strip().rstrip(".") for word in _unit_names(locale, key, _WIDTHS))
+            yield from ((word, "") for word in names if len(word) > 1 or not word.isascii())
+
+
+def _unit_names(locale: "Locale", key: str, widths: Sequence[Literal["long", "short"]]) -> Iterator[str]:
+    from babel.units import UnknownUnitError, format_unit
+
+    for width in widths:
+        for count in _COUNTS:
+            # Not every language has a name for every unit.
+            with suppress(UnknownUnitError):
                 written = format_unit(count, key, width, locale=locale)
                 # Arabic has one word for "two hours", which is no name of a unit.
                 if found := _NUMBER.match(written):
-                    yield written[found.end() :], name
+                    yield written[found.end() :]
+
+
+def _currencies(locale: "Locale") -> Iterator[tuple[str, str]]:
+    """The last word of each name, as "Thai baht" is said, and the codes."""
+    from babel.core import get_global
+    from babel.numbers import get_currency_name, get_territory_currencies
+
+    for territory in get_global("territory_currencies"):
+        for code in get_territory_currencies(territory):
+            yield code, "code"
+            yield from ((get_currency_name(code, count, locale).split()[-1], "name") for count in (1, 2, 5))
 
 
 def _times(locale: "Locale") -> Iterator[tuple[str, str]]:
     from babel.dates import format_timedelta, get_day_names, get_month_names, get_relative_name
 
+    yield from () if locale.language in WITH_TIME_WORDS else _day_periods(locale)
     for context in ("format", "stand-alone"):
         for month, name in cast(dict[int, str], get_month_names("abbreviated", context, locale)).items():
             if not _NUMBER.search(name):
                 yield name, f"?M{month}"
     for context in ("format", "stand-alone"):
         for month, name in cast(dict[int, str], get_month_names("wide", context, locale)).items():
-            # Chinese, Japanese and Korean months are numbered, and are read as numbers.
-            if not _NUMBER.search(name) and not name.endswith("月"):
+            # Chinese, Japanese and Korean months are numbered, and are read as numbers. "Tháng 3" is a name.
+            if not _NUMBER.match(name) and not name.endswith("月"):
                 yield name, f"M{month}"
         yield from (
             (name, f"W{day}") for day, name in cast(dict[int, str], get_day_names("wide", context, locale)).items()
@@ -90,3 +127,11 @@ def _times(locale: "Locale") -> Iterator[tuple[str, str]]:
         written = format_timedelta(timedelta(seconds=3 * seconds), add_direction=True, locale=locale)
         if (found := _NUMBER.search(written)) and found.start():
             yield written[: found.start()], symbol
+
+
+def _day_periods(locale: "Locale") -> Iterator[tuple[str, str]]:
+    from babel.dates import get_period_names
+
+    for width in ("abbreviated", "wide"):
+        periods = cast(dict[str, str], get_period_names(width, "format", locale))
+        yield from ((periods[key], _DAY_PERIODS[key[:-1]]) for key in periods if key[:-1] in _DAY_PERIODS)

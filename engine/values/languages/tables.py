@@ -6,10 +6,16 @@ Numbers:
     none                words that make the noun after them a count of 0, unless a word of not_a_noun follows
     scale               thousand, lakh, Mio.; a word with two senses has two sizes
     part                the denominator of a fraction; fraction, a word that is a whole fraction
+    also_noun           denominators that are also things to count; particle, an article that may also end a clause
+    and_half            adds a half to the number, scale or unit before it; half, only to a unit
+    part_before         adds its sense to the number after it; before_tenths, a scale after which one digit is tenths
     and                 joins the parts of a number; and_units, also tens to units; with, also cents to their main unit
     point, minus, below_zero, percent; not_minus, phrases that only end in a word for minus
     to                  joins the ends of a range; between, starts one
-    currency, cent, unit (a name in units.UNITS, after its count if that is not 1)
+    currency, cent      the common ones; any_currency, all that CLDR has; minor, is a cent only after a main unit
+    unit                the sense is a name in units.py, after its count if that is not 1; other_unit, any in CLDR
+    before_unit         words that leave the unit after them as it is; no_unit, words that are no unit nor part of one
+    plus                joins a quantity to one in a smaller unit; per, makes the quantity before it a rate
     times, multiply     follows, and precedes, a factor; factor, a word that is one; by, makes a share a difference
     described           words after which "double" or "half" is no factor
 Sentences, dictation and corrections:
@@ -19,6 +25,7 @@ Sentences, dictation and corrections:
     correction          takes back what was said; repair, does so only between two amounts
 Dates and times:
     time                the sense is one or more of the symbols that time_marks.py explains
+    zone                the sense is each offset or IANA zone that the name may mean
 """
 
 from .east_asian import CHINESE, JAPANESE
@@ -26,24 +33,34 @@ from .european import DUTCH, FRENCH, GERMAN, ITALIAN, PORTUGUESE, SPANISH
 
 ANY_LANGUAGE: dict[str, str] = {
     "scale 1e2": "сотни, сотен, सौ, ร้อย, ratus, trăm",
-    "scale 1e3": "k, keur, teur, tausend, tsd, mille, millier, milliers, mila, duizend, tusen, tusind, тыс, тысяча, "
+    "scale 1e3": "k, keur, teur, tkr, т.р, т. р, "
+    "tausend, tsd, mille, millier, milliers, mila, duizend, tusen, tusind, тыс, тысяча, "
     "тысячи, тысяч, тысячу, тис, тисяча, тисячі, тисяч, tys, tysiąc, tysiące, tysięcy, tisíc, ألف, الف, آلاف, الاف, "
     "ألفا, אלף, אלפים, هزار, ہزار, हज़ार, हजार, হাজার, hazar, hazaar, ribu, rb, nghìn, ngàn, พัน, χιλιάδες, ezer",
     "scale 1e3 1e6": "mil",
     "scale 1e4": "หมื่น",
-    "scale 1e5": "lakh, lakhs, lac, lacs, lpa, लाख, লাখ, লক্ষ, لاکھ, லட்சம், แสน",
+    "scale 1e5": "lakh, lakhs, lac, lacs, lpa, लाख, লাখ, লক্ষ, لاکھ, லட்சம், แสน, లక్ష, లక్షలు, లక్షల, ಲಕ್ಷ, ലക്ഷം, લાખ, ਲੱਖ",
     "scale 1e6": "mn, mln, mio, mill, meur, musd, million, millions, millionen, millón, millones, milhão, milhões, "
     "milione, milioni, miljoen, miljon, miljoner, millioner, млн, миллион, миллиона, миллионов, мільйон, мільйони, "
     "мільйонів, milion, miliony, milionów, milyon, مليون, ملايين, میلیون, מיליון, मिलियन, juta, jt, triệu, ล้าน, "
-    "εκατομμύρια, millió",
-    "scale 1e7": "cr, crore, crores, करोड़, करोड, কোটি, کروڑ, கோடி",
-    "scale 1e9": "bn, bln, mrd, mld, md, mds, milliard, milliards, milliarde, milliarden, millardo, millardos, bilhão, "
+    "εκατομμύρια, millió, mkr, mnkr, msek, mnok",
+    "scale 1e7": "cr, crore, crores, करोड़, करोड, কোটি, کروڑ, கோடி, కోటి, కోట్లు, కోట్ల, ಕೋಟಿ, കോടി, કરોડ, ਕਰੋੜ",
+    "scale 1e9": "mdkr, "
+    "bn, bln, mrd, mld, md, mds, milliard, milliards, milliarde, milliarden, millardo, millardos, bilhão, "
     "bilhões, miliardo, miliardi, miljard, miljarder, млрд, миллиард, миллиарда, миллиардов, мільярд, мільярди, "
     "мільярдів, miliard, miliardy, miliardów, milyar, miliar, مليار, مليارات, میلیارد, מיליארד, अरब, ارب, tỷ, tỉ",
     "scale 1e11": "खरब, کھرب",
     "scale 1e12": "трильйон, трильйони, трильйонів, biliony, bilionów, biljon, biljoner, هزارمیلیارد, تریلیون, "
     "tn, trn, billionen, billón, billones, bilião, biliões, trilhão, trilhões, biljoen, трлн, триллион, "
     "триллиона, триллионов, trilyon, triliun, ترليون, تريليون, טריליון",
+    "before_tenths": "triệu, tỷ, tỉ, nghìn, ngàn",
+    "and": "و, ו-, och, og, и, і, ve, và",
+    "and_half": "с половиной, з половиною, i pół, a půl, och en halv, buçuk, ونصف, و نصف, و نیم, ونیم, וחצי, rưỡi, ครึ่ง",
+    "half": "반",
+    "part_before 1/2": "साढ़े, साढे, সাড়ে, ساڑھے",
+    "part_before 1/4": "सवा, سوا",
+    "part_before -1/4": "पौने, پونے",
+    "below_zero": "ниже нуля, мороза, нижче нуля, морозу, poniżej zera, onder nul, تحت الصفر, زیر صفر, מתחת לאפס",
     "minus": "−, minus, moins, menos, meno, минус, мінус, eksi, ناقص, سالب, منفی, מינוס, माइनस, ลบ, マイナス, 氷点下, "
     "마이너스, 영하, μείον, mínusz",
     "not_minus": "plus or minus, plus minus, plus/minus, au moins, du moins, plus ou moins, al menos, lo menos, "
@@ -51,13 +68,15 @@ ANY_LANGUAGE: dict[str, str] = {
     "currency": "usd, eur, gbp, chf, cny, rmb, jpy, inr, cad, aud, nzd, hkd, sgd, twd, krw, brl, mxn, rub, pln, sek, "
     "nok, dkk, aed, sar, idr, rs, rp, rm, kr, zł, fr, dollar, dollars, dólar, dólares, dollari, euro, euros, buck, "
     "bucks, pound, pounds, quid, franc, francs, franken, peso, pesos, real, reais, rupee, rupees, yuan, yen, won, "
-    "рубль, рубля, рублей, руб, lira, tl, złoty, złote, złotych, रुपये, रुपए, ريال, درهم, دينار, جنيه",
+    "рубль, рубля, рублей, руб, lira, tl, złoty, złote, złotych, रुपये, रुपए, ريال, درهم, دينار, جنيه, "
+    "грн, гривень, гривні, שקל, שקלים, บาท, ドル, ユーロ, ポンド, 달러, 유로",
     "cent": "¢, cent, cents, ct, cts, centime, centimes, centavo, centavos, céntimo, céntimos, cêntimo, cêntimos, "
     "centesimo, centesimi, pence, penny, rappen, paisa, paise, पैसे, копейка, копейки, копеек, "
-    "коп, kuruş, groszy, セント",
+    "коп, копійок, копійки, kuruş, groszy, grosze, öre, øre, kobo, אגורות, هللة, هللات, فلس, قرش, สตางค์, セント, 센트",
+    "minor": "sen, fils, ore, gr",
     "percent 100": "%, ٪",
     "percent 1000": "‰",
-    "to": "-, –, —, ~, 〜",
+    "to": "-, –, —, ~, 〜, до, или, do, till, ila, إلى, الى, تا, עד, से, đến, ถึง, sampai",
     "times": "x, ×",
     "multiply": "x, ×, *",
     "unit millisecond": "ms",
@@ -68,6 +87,10 @@ ANY_LANGUAGE: dict[str, str] = {
     "unit centimeter": "cm",
     "unit kilometer": "km, kms",
     "unit kilogram": "kg, kgs, kilo, kilos",
+    "unit kilogram kilometer": "킬로, 키로",
+    "unit microgram": "mcg, ug, µg, μg, мкг",
+    "unit micrometer": "µm, μm",
+    "unit microsecond": "µs, μs",
     "unit tonne": "t",
     "time P0,12": "a.m., a.m, a. m., 오전",
     "time P12,24": "pm, p.m., p.m, p. m., 오후",
@@ -79,7 +102,30 @@ ANY_LANGUAGE: dict[str, str] = {
     "time D": "일",
     "time -": "-, –, —, ~, 〜",
     "time Z0": "utc, gmt",
-    "time Z": "est, edt, cst, cdt, mst, mdt, pst, pdt, cet, cest, bst, ist, jst, kst, aest, aedt, sgt, hkt, msk",
+    "time R2": "بعد غد, بعد بكرة",
+    # People write EST in summer too, so the name of a standard time has its region's clock beside its own offset.
+    "zone -05:00 America/New_York": "est",
+    "zone -06:00 America/Chicago +08:00": "cst",
+    "zone -07:00 America/Denver": "mst",
+    "zone -08:00 America/Los_Angeles": "pst",
+    "zone +01:00 Europe/Paris": "cet, mez",
+    "zone +10:00 Australia/Sydney": "aest",
+    "zone +05:30": "ist",
+    "zone -10:00": "hst",
+    "zone -09:00": "akst",
+    "zone -08:00": "akdt",
+    "zone -07:00": "pdt",
+    "zone -06:00": "mdt",
+    "zone -05:00": "cdt",
+    "zone -04:00": "edt",
+    "zone +01:00": "bst",
+    "zone +02:00": "cest, mesz, eet, sast",
+    "zone +03:00": "msk, eest",
+    "zone +08:00": "sgt, hkt, awst",
+    "zone +09:00": "jst, kst",
+    "zone +11:00": "aedt",
+    "zone +12:00": "nzst",
+    "zone +13:00": "nzdt",
     "ending": "s, ll, re, ve, d, m, da, de, ta, te, dan, den, tan, ten, ya, ye, nın, nin",
     "elided": "l, d, j, m, n, s, t, c, qu, jusqu, lorsqu, puisqu, un, all, dall, dell, nell, sull, quest, quell",
     "correction": "아니 아니, нет подожди, нет стоп",
@@ -121,6 +167,19 @@ _ENGLISH: dict[str, str] = {
     "unit minute meter": "m",
     "unit day": "d, night, nights",
     "unit 2 week": "fortnight, fortnights",
+    "unit week": "wk, wks",
+    "unit month": "mo, mos",
+    "unit year": "yr, yrs",
+    "unit tonne ton": "ton, tons",
+    "before_unit": "more, extra, additional, further, other, fewer, less, full, whole, entire, solid, straight, "
+    "consecutive, calendar, good, long, short, odd, ish, or so, or more",
+    "plus": "plus",
+    "no_unit": "a, an, the, my, is, it, if, but, so, and, or, of, for, on, by, "
+    "in, at, as, to, per, each, every, this, that, next, last, from, with, over, until, after, before, "
+    "please, instead, times, total, then, than, during, starting, within, about",
+    "other_unit": "litre, litres, millilitre, millilitres, workday, workdays, weekday, weekdays, weekend, weekends, "
+    "semester, semesters",
+    "per": "each, per, a, an, every, daily, apiece",
     "unit meter": "metre, metres",
     "unit millimeter": "millimetre, millimetres",
     "unit centimeter": "centimetre, centimetres",
@@ -153,7 +212,8 @@ _ENGLISH: dict[str, str] = {
     "not_a_name": "me, us, him, her, them, it, is, are, look, site, website, page, online",
     "correction": "no wait, wait no, scratch that, strike that, i mean, i meant, correction, or rather, "
     "actually no, no sorry, sorry no, no actually",
-    "repair": "no, nope, wait, sorry, actually, oops, rather, make that, change that to, never mind, my bad, er, um, uh",
+    "repair": "no, nope, wait, sorry, actually, oops, rather, make that, change that to, never mind, "
+    "my bad, er, um, uh",
     "time R0": "now, right now, right away, immediately, asap",
     "time R0 P17,30": "tonight",
     "time R-1 P17,30": "last night",
@@ -171,6 +231,7 @@ _ENGLISH: dict[str, str] = {
     "time X-1": "last, previous",
     "time X2 k": "week after next",
     "time k": "week",
+    "time m": "month",
     "time ?P0,12": "am",
     "time P0,13": "morning",
     "time P12,19": "afternoon",
@@ -190,14 +251,25 @@ _ENGLISH: dict[str, str] = {
     "time b": "before",
     "time a": "ago, back",
     "time w": "within",
-    "time @": "at, @, around, by, until",
+    "time @": "at, @, around, by",
+    "time - @": "until",
     "time +1": "day after",
     "time +-1": "day before, eve of",
     "time +7": "week after",
     "time +-7": "week before",
-    "time -": "or, and, through, thru, not, instead",
+    "time -": "and, through, thru",
+    "time -1": "or, not, instead",
     "time _": "the, of, on",
-    "time Z": "time zone, timezone, eastern, pacific, central",
+    "time Z": "time zone, timezone",
+    "zone America/New_York": "et, eastern",
+    "zone America/Chicago": "ct, central",
+    "zone America/Denver": "mt, mountain",
+    "zone America/Los_Angeles": "pt, pacific, california",
+    "zone Europe/London": "uk",
+    "zone Europe/Paris": "central european",
+    "zone +05:30": "india, indian",
+    "zone +08:00": "beijing, china",
+    "zone +09:00": "japan, korea",
     "time L": "time, date, weekend, weekday, weekdays, soon, early, earliest, late, latest, end, start, beginning, "
     "eod, eow, eom, cob, q1, q2, q3, q4, spring, summer, autumn, fall, winter, christmas, xmas, easter, new year, "
     "thanksgiving, halloween, valentine, valentines, diwali, eid, ramadan, holiday, birthday, anniversary, payday, "

@@ -1,0 +1,51 @@
+"""Two times that share one "pm". The 3 of "3-5pm" is 15:00, the 9 of "9-5pm" is 9:00, and the 6 of "6 or 5pm" 18:00."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import Literal
+
+from .time_marks import DAY, HALF_DAY, Clock, Mark, Test
+from .time_symbols import Symbol
+
+_LINK = re.compile("P?Z?([-t])@?P?")
+
+
+def settle_ranges(found: Iterable[Mark], symbols: Sequence[Symbol]) -> list[Mark]:
+    """The marks, with each time that has no part of the day held to the half that the time linked to it gives it."""
+    marks, kinds = list(found), "".join(each.kind for each in symbols)
+    periods = {mark.first: mark.test for mark in marks if mark.slot == "period"}
+
+    def periods_of(mark: Mark) -> list[Test]:
+        if kinds[mark.first] == "N":
+            # Noon and midnight need no other word to place them.
+            return [mark.test]
+        before = mark.first - 1 - kinds.endswith("@", 0, mark.first)
+        return [periods[at] for at in (before, mark.last + 1) if at in periods]
+
+    clocks = [(index, mark.test) for index, mark in enumerate(marks) if isinstance(mark.test, Clock)]
+    for (left, start), (right, end) in pairwise(clocks):
+        if (link := _LINK.fullmatch(kinds, marks[left].last + 1, marks[right].first)) is None:
+            continue
+        is_range = not symbols[link.start(1)].value
+        before, after = periods_of(marks[left]), periods_of(marks[right])
+        if after and not before:
+            marks[left] = marks[left]._replace(test=_nearest(start, end, after, "before" if is_range else "either"))
+        elif before and not after:
+            marks[right] = marks[right]._replace(test=_nearest(end, start, before, "after" if is_range else "either"))
+    return marks
+
+
+def _nearest(bare: Clock, other: Clock, periods: list[Test], side: Literal["before", "after", "either"]) -> Clock:
+    """The sense of `bare` that is nearest to the other time, on that side of it."""
+    for seconds in range(other.seconds, DAY, other.cycle) if bare.cycle == HALF_DAY else ():
+        time = datetime.min + timedelta(seconds=seconds)
+        if all(test(time, time) for test in periods):
+            ahead = (bare.seconds - seconds) % HALF_DAY
+            if side == "after":
+                ahead = ahead or HALF_DAY
+            elif side == "before" or ahead > HALF_DAY // 2:
+                ahead -= HALF_DAY
+            return Clock((seconds + ahead) % DAY, DAY)
+    return bare
