@@ -16,8 +16,9 @@ from ..quotes.edges import pattern
 from .amounts import read_amounts
 from .corrections import is_taken_back
 from .languages import Language
-from .lines import Amount, Line, Span
+from .lines import Amount, Line
 from .spoken import Run, read_runs
+from .tokens import Span
 
 if TYPE_CHECKING:
     from .time_marks import Mark
@@ -84,8 +85,9 @@ class Cut:
     @cached_property
     def marks(self) -> "list[Mark]":
         from .time_marks import read_marks
+        from .time_ranges import settle_ranges
 
-        return list(read_marks(self.symbols))
+        return settle_ranges(read_marks(self.symbols), self.symbols)
 
 
 def _insides(line: Line, spans: list[Span]) -> bytearray:
