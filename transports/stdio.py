@@ -62,8 +62,12 @@ async def _serve(tools: IntentTools, stdin: BinaryIO, stdout: BinaryIO) -> None:
         finally:
             stop()
 
+    def cancel() -> None:
+        tools.tickets.stopping = True
+        serving.cancel()
+
     with to_server, anyio.CancelScope() as serving:
-        stop = on_this_loop(serving.cancel)
+        stop = on_this_loop(cancel)
         for each in (signal.SIGINT, signal.SIGTERM):
             signal.signal(each, lambda _signal, _frame: stop())
         replies = _Replies(stdout, _MAX_RUNNING[tools.mode], on_broken=stop)

@@ -257,6 +257,8 @@ class Conversation:
         self.name = name
         """Empty unless it was opened in a store."""
         self.stored = StoredConversation(store, owner, name, ttl=ttl, clock=intent.clock, observers=intent.observers)
+        self.is_stopping: Callable[[], bool] = lambda: False
+        """Whether the server that runs its turns is stopping, and so may cancel one that its caller still wants."""
         self._intake, self._turns = FairQueue(1), FairQueue(1)
 
     def _set_defaults(self, defaults: Mapping[str, object]) -> None:
@@ -338,6 +340,10 @@ class Conversation:
         except BaseException as cause:
             # A cancellation is of the caller's own message. An earlier one that it was running goes on waiting.
             stopped = errors.cancelled() if own else IntentError("MODEL_REQUEST_FAILED", "It was interrupted.", "model")
+            if self.is_stopping():
+                stopped = IntentError(
+                    "MODEL_REQUEST_FAILED", "The server stopped in this turn.", "model", retryable=not own
+                )
             error = cause if isinstance(cause, IntentError) else stopped
             trigger = "lose" if own and error.code == "HOST_SUBMISSION_CONFLICT" else "fail"
             ids = [each.id for each in messages]

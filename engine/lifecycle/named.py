@@ -93,6 +93,7 @@ class NamedConversation:
         self.chat = Conversation.open(
             self.intent, tickets.store, self.name, owner=access.owner, ttl=tickets.conversation_ttl
         )
+        self.chat.is_stopping = lambda: tickets.stopping
         self._tickets, self._access = tickets, access
 
     def prepare(self, arguments: Mapping[str, object]) -> Handoff:

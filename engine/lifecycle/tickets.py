@@ -71,6 +71,8 @@ class Tickets:
         self.is_private = store is None
         """Whether the server was given no store, so that it keeps only handoffs, and only while it runs."""
         self.instances = instances
+        self.stopping = False
+        """Set before the server cancels its calls, so that their messages are held and not taken as cancelled."""
 
     def prepare(
         self, access: Access, instance: str, arguments: Mapping[str, object], previous: str | None = None
@@ -156,7 +158,7 @@ class Tickets:
 
     def stop(self) -> None:
         """The server stops. With no store its handoffs end here; with one, another process can finish them."""
-        charges = self.quota.charges()
+        self.stopping, charges = True, self.quota.charges()
         for charge in (each for each in charges if each.party.connected and not self.is_private):
             charge.held = False
             with suppress(IntentError):

@@ -131,6 +131,10 @@ class Material:
         violations.add("SOURCE_INVALID", path, hint)
         return None
 
+    def prefer(self, quote: str, place: tuple[int, int]) -> None:
+        """Cite one of its `places` from now on: where a check found the words that count, if they stand twice."""
+        self._cited[quote] = Occurrence("input", input_passages(self.request)[0], *place).citation()
+
     def _passages(self, root: _Root) -> Passages:
         if root == "input":
             return input_passages(self.request)

@@ -160,6 +160,7 @@ def _is_weaker(old: Constraint, new: Constraint, *, restated: bool) -> bool:
 
 def _weaken(txn: Transaction, placed: _Placed, old: Constraint, new: Constraint, citation: Citation) -> _Placed | None:
     sign = permitted(txn, old, citation.words)
+    citation = txn.material.cite(citation.words, placed.path, txn.violations) or citation
     if sign == "lasting":
         txn.after.constraints[old.id], txn.edits[old.id] = new, ObjectEdit(citation.ref, [citation.ref])
     elif sign == "once":

@@ -51,9 +51,9 @@ def find_removals(txn: Transaction) -> None:
 def _lift(txn: Transaction, index: int, rule: Constraint) -> None:
     quote = txn.candidate.decisions[index].quote
     citation = txn.material.cite(quote, f"/decisions/{index}/quote", txn.violations) if quote else None
-    if not (citation and citation.in_input):
+    if not (quote and citation and citation.in_input):
         return
-    sign = permitted(txn, rule, citation.words)
+    sign = permitted(txn, rule, quote)
     if sign == "lasting":
         txn.removed.setdefault(rule.id, index)
     # A withdrawn goal takes its prohibitions along, so there is nothing to suspend or to ask about.

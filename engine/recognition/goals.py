@@ -3,6 +3,7 @@
 from ..contract.candidate import GoalEntry
 from ..contract.snapshot import Goal
 from ..quotes.material import Citation
+from ..rules.clauses import Spans, forbidding_clauses
 from .transaction import GoalEdit, ObjectEdit, Transaction, in_message
 
 _OWN_KEYS = ("goal", "action", "target", "domain", "optional", "understanding")
@@ -14,6 +15,7 @@ def edit_goals(txn: Transaction) -> None:
     # All are named first, so that an entry may name a parent that comes after it.
     ids = [txn.names.declare(entry.id, "intent", path) for entry, path in entries]
     for (entry, path), goal_id in zip(entries, ids, strict=True):
+        _prefer_unforbidden(txn, entry.quote)
         citation = txn.cite(entry.quote, f"{path}/quote")
         txn.require_text(path, goal=entry.goal, action=entry.action, target=entry.target, domain=entry.domain)
         if hint := txn.compiled.undeclared(entry.action):
@@ -24,6 +26,14 @@ def edit_goals(txn: Transaction) -> None:
             txn.edits[goal_id] = ObjectEdit(citation and citation.ref, in_message(citation))
             (_change if goal_id in txn.before.goals else _add)(txn, entry, path, goal_id, citation)
     _refuse_loops(txn)
+
+
+def _prefer_unforbidden(txn: Transaction, quote: str | None) -> None:
+    """In "don't cancel A1, cancel B2", a goal that quotes "cancel" rests on the second."""
+    if quote and (clauses := forbidding_clauses(txn.request.input)) and len(places := txn.material.places(quote)) > 1:
+        txn.material.budget.spend(len(clauses) / 256)
+        forbidden = Spans(each.reach for each in clauses)
+        txn.material.prefer(quote, min(places, key=lambda place: forbidden.touch(place[0], place[0] + 1)))
 
 
 def refuse_in_statement(txn: Transaction, path: str, edit: str) -> None:

@@ -35,6 +35,7 @@ def permitted(txn: Transaction, rule: Constraint, quote: str) -> Permission | No
     for place in txn.material.places(quote)[:_MAX_PLACES]:
         txn.material.budget.spend(_CHECKS_PER_PLACE)
         if sign := permission(txn.request.input, place, rule.text, asked=asked, language=txn.material.language):
+            txn.material.prefer(quote, place)
             return sign
     return None
 

@@ -396,3 +396,14 @@ def test_one_yes_answers_one_question():
         "Yes", {"kind": "answer", "goals": [adopting], "decisions": [lifting | {"quote": "Yes"}]}, result, SHOP
     )
     assert (result.ready()[0].inputs, texts(result)) == ({"amount": 20}, ["never push"])
+
+
+def test_of_words_that_stand_twice_the_source_is_the_place_that_counts():
+    result, rule_id = ruled()
+    message = "Kim said you can push. I checked. So you can push."
+    candidate = {"kind": "amendment", "decisions": [{"op": "withdraw", "id": rule_id, "quote": "you can push"}]}
+    assert turn(message, candidate, result).turn.changes[0].source_refs[0].start == message.rindex("you")
+
+    message = "不要取消订单A1，取消订单B2"
+    result = turn(message, request_for("取消订单", constraints=[rule("不要取消订单A1")]))
+    assert result.turn.changes[0].source_refs[0].start == message.rindex("取消")

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import anyio.to_thread
@@ -27,6 +28,9 @@ from loopback import (
     process,
 )
 from mcp import Client
+
+from intent_runtime import Conversations
+from intent_runtime.adapters import open_store
 
 pytestmark = pytest.mark.anyio
 
@@ -105,6 +109,30 @@ async def test_at_a_stop_a_quick_call_is_answered_and_a_slow_or_half_sent_one_is
     assert server.returncode == 0
     assert "states=prepared>generating>cancelled" in log
     assert "Traceback" not in log
+
+
+async def test_a_message_that_a_stop_cuts_off_is_held_as_unread(tmp_path, port):
+    (config := tmp_path / "slow.py").write_text(SLOW_MODEL)
+    address = f"sqlite:{tmp_path}/store.db"
+    options = ["--config", str(config), "--store", address, "--stateless", "--stop-timeout", "0.1"]
+    with process([*COMMAND, "--port", str(port), *options], port) as server:
+        async with client_for(port) as http:
+            arguments = {"input": "slow", "conversation": "new"}
+            call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+            slow = asyncio.create_task(
+                http.post(
+                    "/mcp",
+                    json=call | {"params": {"name": "intent_parse", "arguments": arguments}},
+                    headers={"accept": "application/json, text/event-stream"},
+                )
+            )
+            await anyio.to_thread.run_sync(server.stdout.readline)
+            server.terminate()
+            assert (await slow).is_server_error
+        server.communicate(timeout=PATIENCE)
+    with closing(open_store(address)) as store:
+        [(key, *_)] = store.entries("conversation")
+        assert [each.text for each in Conversations(store, key.owner).read(key.name).unread] == ["slow"]
 
 
 def test_a_taken_port_is_one_line_and_status_1(command, port):

@@ -37,7 +37,7 @@ def serve_http(tools: IntentTools, settings: HttpSettings) -> None:
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=settings.stop_timeout,  # pyright: ignore[reportArgumentType]
     )
-    server = _Server(config, f"Intent MCP listening at {settings.bound}{settings.path}")
+    server = _Server(config, tools, f"Intent MCP listening at {settings.bound}{settings.path}")
     # After it has stopped, uvicorn raises the signal again for the earlier handler, which by default kills us.
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, server.handle_exit)
@@ -46,9 +46,9 @@ def serve_http(tools: IntentTools, settings: HttpSettings) -> None:
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, greeting: str) -> None:
+    def __init__(self, config: uvicorn.Config, tools: IntentTools, greeting: str) -> None:
         super().__init__(config)
-        self._greeting = greeting
+        self._tools, self._greeting = tools, greeting
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
@@ -57,6 +57,7 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # It would print a traceback for each call that outlasts the grace. Those get their own log line.
         logging.getLogger("uvicorn.error").disabled = True
+        self._tools.tickets.stopping = True
         await _lull(sockets or [])
         await super().shutdown(sockets)
 
