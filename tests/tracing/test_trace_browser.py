@@ -241,11 +241,11 @@ def large(tmp_path):
     return path
 
 
-each_width = pytest.mark.parametrize("width", [360, 420, 1200, 1600])
+each_width = pytest.mark.parametrize("width", [360, 420, 1280, 1400, 1600])
 BROKEN_WORDS = """() => {
   const texts = document.createTreeWalker(document.querySelector(".answer"), NodeFilter.SHOW_TEXT), broken = [];
   while (texts.nextNode()) {
-    for (const word of texts.currentNode.data.matchAll(/[A-Za-z]+/g)) {
+    for (const word of texts.currentNode.data.matchAll(/i-\\w+|[A-Za-z]+/g)) {
       const range = new Range();
       range.setStart(texts.currentNode, word.index);
       range.setEnd(texts.currentNode, word.index + word[0].length);
@@ -263,7 +263,7 @@ def test_a_deep_tree_a_long_name_and_the_diagram_can_be_read(visit, large, width
     assert page.evaluate(BROKEN_WORDS) == []
     assert min(page.locator(".tree .words").evaluate_all("all => all.map(each => each.offsetWidth)")) >= 150
     sizes = "all => all.map(text => text.getScreenCTM().a * parseFloat(getComputedStyle(text).fontSize))"
-    assert min(page.locator(".picture text:visible").evaluate_all(sizes)) >= 10
+    assert min(page.locator(".picture text:visible").evaluate_all(sizes)) >= (12 if width >= 420 else 10)
     expect(page.locator(".picture .guard:visible", has_text="[candidate_valid]")).to_have_count(1)
 
 
@@ -335,3 +335,57 @@ def test_the_page_says_why_a_goal_is_not_ready_and_when_a_rule_went(visit, tmp_p
     assert lit(page)[1] == "received unread"
     rule.get_by_role("link", name="#3").click()
     expect(page.locator(".passage")).to_have_text("You may email me")
+
+
+def test_a_conversation_says_what_its_trace_cannot_know(visit, tmp_path):
+    with watched(path := tmp_path / "chat.jsonl") as intent:
+        chat = Conversation(intent)
+        chat.prepare("never push").accept(STATEMENT | {"constraints": [{"kind": "prohibition", "quote": "never push"}]})
+        chat.dismiss(chat.effective.constraints[0].id)
+    page = visit(path)
+    page.get_by_role("link", name="life of values and rules").click()
+    expect(page.locator(".limits")).to_contain_text("cannot know whether anything was completed or dismissed after #1")
+
+
+def test_a_side_branch_says_where_it_left(visit, tmp_path):
+    with watched(path := tmp_path / "fork.jsonl") as intent:
+        rules = {"constraints": [{"kind": "prohibition", "quote": "never call"}]}
+        state = submit(intent, "never call", STATEMENT | rules).effective
+        lifting = {"op": "withdraw", "id": state.constraints[0].id, "quote": "You can call"}
+        submit(intent, "You can call", {"kind": "withdrawal", "decisions": [lifting]}, baseline=state)
+        submit(intent, "Thanks", STATEMENT, baseline=state)
+    page = visit(path)
+    page.get_by_role("link", name="life of values and rules").click()
+    expect(page.locator(".life .forked")).to_contain_text("side branch after #1: the latest turn, #3, does not build")
+
+
+def test_a_merged_rule_is_not_struck_through(visit, tmp_path):
+    with watched(path := tmp_path / "merged.jsonl") as intent:
+        goals = [goal(each, constraints=[{"kind": "prohibition", "quote": "don't shout"}]) for each in ("Call", "Mail")]
+        first = submit(intent, "Call. Mail, and don't shout", {"kind": "request", "goals": goals})
+        submit(intent, "ok", STATEMENT, baseline=first.effective, done=[each.id for each in first.walk()])
+    merged = visit(path, 2).locator(".tree .node", has_text="merged")
+    expect(merged.locator(".text")).to_have_css("text-decoration-line", "none")
+
+
+IS_IN_ORDER = """element => {
+  const text = [...element.childNodes].findLast((node) => node.data?.includes("abc")), at = text.data.indexOf("abc");
+  const [a, c] = [at, at + 2].map((offset) => {
+    const range = new Range();
+    range.setStart(text, offset);
+    range.setEnd(text, offset + 1);
+    return range.getBoundingClientRect().left;
+  });
+  return a < c;
+}"""
+
+
+def test_a_direction_control_is_shown_and_not_obeyed(visit, tmp_path):
+    message = "Note \u202eabc"
+    with watched(path := tmp_path / "control.jsonl") as intent:
+        submit(intent, message, STATEMENT)
+    page = visit(path)
+    for text in (page.locator(".passage"), page.locator(".row .message bdi")):
+        assert text.text_content() == message
+        expect(text.locator(".control")).to_have_attribute("data-code", "U+202E")
+        assert text.evaluate(IS_IN_ORDER)

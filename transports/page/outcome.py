@@ -7,18 +7,20 @@ from ...adapters.trace.reading import Recognition
 from ...engine.contract.config import read_config
 from ...engine.contract.errors import IntentError
 from ...engine.contract.plain import json_text
+from ...engine.contract.request import Request
 from ...engine.contract.result import AgendaEntry, IntentResult
 from ...engine.contract.sources import pointer_steps
 from ...engine.recognition.noticing import accounts
 from ...engine.recognition.reading import read_candidate
 from ...engine.rules.clauses import forbidding_clauses
+from .marks import retired_by_tie
 from .quotes import value_tie
 from .tree import Nodes, goal_labels
 
 View = dict[str, Any]
 
 
-def outcome_view(result: IntentResult, nodes: Nodes) -> View:
+def outcome_view(request: Request, result: IntentResult, nodes: Nodes) -> View:
     labels = goal_labels(result.effective)
     return {
         "kind": result.turn.kind,
@@ -32,7 +34,11 @@ def outcome_view(result: IntentResult, nodes: Nodes) -> View:
             for entry in result.agenda
         ],
         "unread": [{"id": each.id, "text": each.text} for each in result.unread],
-        "retired": [{"kind": each.kind, "text": each.text} for each in result.turn.retired if each.id not in nodes],
+        "retired": [
+            {"kind": each.kind, "text": each.text}
+            for tie, each in retired_by_tie(request, result).items()
+            if tie not in nodes
+        ],
         "fields": list(_fields(result, nodes, labels)),
         "issues": [
             {

@@ -34,6 +34,10 @@ def value_tie(goal_id: str | None, field: str) -> str:
     return pointer(goal_id or "", field)
 
 
+def question_tie(message: str) -> str:
+    return f"question {message}"
+
+
 def change_tie(index: int) -> str:
     """For a change whose target has no id."""
     return f"change {index}"
@@ -72,10 +76,12 @@ def _of_changes(result: IntentResult, values: list[Quote]) -> Iterator[Quote]:
 def _of_values(request: Request, result: IntentResult) -> Iterator[Quote]:
     places = {goal.id: place for place, goal in request.baseline.walk_with_pointers()} if request.baseline else {}
     for report in result.field_results:
-        home = places.get(report.intent_id or "", "") + pointer(report.container, report.field)
+        place = places.get(report.intent_id or "", "")
+        home = place + pointer(report.container, report.field)
         for source in report.source_refs or ():
-            is_only_carried = source.root == "baseline" and source.pointer == home
-            if not is_only_carried:
+            # The field's own earlier value or draft is no passage that anyone quoted.
+            is_own = source.pointer == home or (source.pointer.startswith(f"{place}/drafts/") and not source.quote)
+            if not (source.root == "baseline" and is_own):
                 yield Quote(source, "value", value_tie(report.intent_id, report.field), report.intent_id)
 
 

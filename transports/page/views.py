@@ -13,10 +13,11 @@ from ...engine.contract.errors import ErrorBody
 from ...engine.contract.plain import strings_and_numbers
 from .annotation import annotated
 from .highlights import highlighted
-from .lives import Thread, Threads
+from .marks import marked_nodes
 from .outcome import clause_views, outcome_view
 from .quotes import quotes_of
-from .tree import Nodes, marked_nodes, nested, state_nodes
+from .threads import Thread, Threads
+from .tree import Nodes, nested, state_nodes
 
 View = dict[str, Any]
 
@@ -54,7 +55,7 @@ def trace_views(stories: Stories) -> TraceViews:
                 "clauses": clause_views(recognition),
                 "before": nested(before),
                 "tree": result and nested(nodes),
-                "result": result and outcome_view(result, nodes),
+                "result": result and outcome_view(request, result, nodes),
             }
         )
     _add_groups(views, stories, threaded)
@@ -65,12 +66,14 @@ def _add_groups(views: TraceViews, stories: Stories, threaded: list[tuple[Recogn
     """A thread stays together under the session of its first turn, also where each turn had a session of its own."""
     rows: dict[str, list[View]] = defaultdict(list)
     lives: dict[str, list[View]] = defaultdict(list)
+    latest: dict[str, int] = defaultdict(int)
     messages: dict[str, list[View]] = defaultdict(list)
     for recognition, thread in threaded:
         name = thread.first.steps[0].session or (f"from-{thread.first.number}" if thread.length > 1 else "none")
         rows[name].append(_row(recognition))
         if recognition is thread.first:
-            lives[name] += thread.lives.values()
+            lives[name] += thread.lives.views()
+            latest[name] = max(latest[name], thread.lives.latest or 0)
     for steps in stories.messages:
         if any(step.event not in ("receive", "apply") for step in steps):
             text = next((step.request.input for step in steps if step.request), None)
@@ -78,7 +81,9 @@ def _add_groups(views: TraceViews, stories: Stories, threaded: list[tuple[Recogn
     for name in dict.fromkeys([*rows, *messages, *stories.sessions]):
         views.groups.append({"id": name, "rows": rows[name]})
         steps = _steps(stories.sessions.get(name, []))
-        views.group_details.append({"steps": steps, "lives": lives[name], "messages": messages[name]})
+        views.group_details.append(
+            {"steps": steps, "lives": lives[name], "latest": latest[name], "messages": messages[name]}
+        )
 
 
 def _row(recognition: Recognition) -> View:

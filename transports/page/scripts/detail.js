@@ -38,7 +38,7 @@ function recognitionView(row, view, group) {
   return { elements: [heading(`#${row.number}`, row.state, ...facts), quotes.element, columns], step: (by) => path.move(by) };
 }
 
-function groupView(group, { steps, lives, messages }) {
+function groupView(group, { steps, lives, latest, messages }) {
   const picture = el("div");
   let path = null;
   const showPath = (machine, taken) => picture.replaceChildren((path = new Path(machine, taken)).element);
@@ -48,7 +48,7 @@ function groupView(group, { steps, lives, messages }) {
   const held = messages.length > 0 && messagesCard(messages, (message) => showPath("message", message.steps));
   if (steps.length) showPath("session", steps);
   const machines = path && el("div", held, picture);
-  const story = el("div.answer", el("section.card.tally", tally), livesCards(lives));
+  const story = el("div.answer", el("section.card.tally", tally), lives.length > 0 && limitsNote(latest), livesCards(lives));
   const elements = [heading(groupTitle(group), steps.at(-1)?.target), machines ? el("div.columns", machines, story) : story];
   return { elements, step: (by) => path?.move(by) };
 }

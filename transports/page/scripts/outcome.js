@@ -31,7 +31,7 @@ function agendaCard(agenda) {
   const alike = Map.groupBy(agenda, ({ state, reasons }) => JSON.stringify([state, reasons]));
   const entries = [...alike.values()].map((goals) => {
     const [{ state, reasons }] = goals;
-    const names = el("div.words", goals.map(({ goal }) => el("b", said(goal))));
+    const names = el("div.words", goals.map(({ goal }) => el("b", goalLabel(goal))));
     return el("div.entry", el("div.item", names, pill(state)), el("ul", reasons.map(reasonItem)));
   });
   const ready = agenda.filter(({ state }) => state === "ready").length;
@@ -97,13 +97,14 @@ function treeNode(node, quotes) {
       validBefore(node.valid, node.text),
       node.text && el("span.text", said(node.text)),
       numbers,
-      node.kind === "goal" && [" ", el("span.aside", said(node.tie))],
+      node.kind === "goal" && [" ", el("span.aside.id", said(node.tie))],
       sinceLink(node.since),
       smallPrint(node.tags, node.notes),
     ),
     status && pill(status),
   ]);
-  setAttributes(element, { "data-kind": node.kind, "data-gone": node.gone });
+  // A merged rule has left its place but still holds, so it is not struck through.
+  setAttributes(element, { "data-kind": node.kind, "data-gone": node.mark === "merged" ? null : node.gone });
   return element;
 }
 
@@ -116,7 +117,7 @@ function fieldsCard(fields, quotes) {
   const owners = [...Map.groupBy(fields, (report) => report.ownerId).values()].map((reports) => {
     const { absent = [], given = [] } = Object.groupBy(reports, ({ status }) => (status === "not_provided" ? "absent" : "given"));
     const names = absent.length > 0 && el("div.item.report", el("div.words", absent.map(({ name }) => fieldName(name))), pill("not_provided"));
-    return el("div", el("h3.quiet", said(reports[0].owner)), given.map(row), names);
+    return el("div", el("h3.quiet", goalLabel(reports[0].owner)), given.map(row), names);
   });
   return card("fields", "Field reports", null, owners);
 }

@@ -31,7 +31,8 @@ class Quotes {
   #passage({ root, pointer, pieces }) {
     const text = el("p.passage", { dir: "auto", "data-root": root });
     pieces.forEach(([words, indexes], position) => {
-      text.append(indexes.length ? this.#piece(words, indexes) : words);
+      if (indexes.length) text.append(this.#piece(words, indexes));
+      else appendText(text, words);
       const ending = indexes.filter((index) => !pieces[position + 1]?.[1].includes(index));
       text.append(...ending.map((index) => this.#listen(this.#number(index), [index])));
     });
