@@ -21,7 +21,7 @@ def marked_nodes(before: Nodes, request: Request, result: IntentResult) -> Nodes
     for tie, node in after.items():
         _mark(node, old := before.get(tie))
         if old and old["kind"] == "draft":
-            _explain_draft(node, reports.get(tie), dismissed=tie in retired)
+            _explain_draft(node, old, reports.get(tie), dismissed=tie in retired)
     endings = _known_endings(before, after, retired, request, result)
     nodes: Nodes = {}
     for tie, old in before.items():
@@ -71,11 +71,12 @@ def _mark(node: Node, old: Node | None) -> None:
         node["notes"] = [f"was {each}" for each in lost]
 
 
-def _explain_draft(node: Node, report: FieldResult | None, *, dismissed: bool) -> None:
+def _explain_draft(node: Node, draft: Node, report: FieldResult | None, *, dismissed: bool) -> None:
     """For a field that had a draft. Only the user's answer makes it `settled`."""
     sources = (report.source_refs if report else None) or []
     is_answered = any(each.quote or each.root != "baseline" for each in sources)
-    if dismissed and node["kind"] == "value" and report and not is_answered:
+    if dismissed and node["kind"] == "value" and node["text"] == draft["valid"] and not is_answered:
+        # Today a dismissed draft leaves its field empty, but a trace may come from an engine that did otherwise.
         node["mark"] = "dismissed"
         add_note(node, "The value from before the draft is back.")
     elif dismissed:
