@@ -62,12 +62,14 @@ _PHRASES = {
     "confirm": ("Just to confirm, should the {label} be {value}?", "跟您确认一下，{label}是{value}吗？"),
     "confirm item": ("Should I add {value} to the {label}?", "请问要在{label}中加上{value}吗？"),
     "refuse": ("Sorry, the {label} cannot be {value}.", "抱歉，{label}不能是{value}。"),
-    "refuse beside": ("Sorry, the {label} cannot be {value} in this case.", "抱歉，这种情况下{label}不能是{value}。"),
+    "refuse beside": ("Sorry, {given} the {label} cannot be {value}.", "抱歉，{given}{label}不能是{value}。"),
     "refuse form": ("Sorry, {value} is not a valid {label}.", "抱歉，{value}不是有效的{label}。"),
     "refuse answer": ("Sorry, I cannot go on with that answer.", "抱歉，这样就无法继续办理了。"),
     "refuse unnamed": ("Sorry, that does not work for the {label}.", "抱歉，您提供的{label}无法使用。"),
     "refuse by rule": ("Sorry, the {label} {rule}.", "抱歉，{label}{rule}。"),
-    "refuse by rule beside": ("Sorry, in this case the {label} {rule}.", "抱歉，这种情况下{label}{rule}。"),
+    "refuse by rule beside": ("Sorry, {given} the {label} {rule}.", "抱歉，{given}{label}{rule}。"),
+    "given": ("with this {labels},", "按目前的{labels}，"),
+    "given a case": ("in this case", "这种情况下"),
     "refuse by class": ("{Message}.", "{message}。"),
     "no longer": ("The {label} can no longer be {value}.", "之前的{label}（{value}）已不再适用。"),
     "of item": ("{label} for {item}", "{item}的{label}"),
@@ -136,6 +138,7 @@ class _Subject:
     choices: Sequence[JsonValue]
     unit: str
     own_question: str | None
+    is_boolean: bool
 
 
 # A field can have thousands of branches and be asked for in every goal, so each is read once.
@@ -226,7 +229,9 @@ class Asking:
         """Say what is wrong, then ask: for a choice or by the field's own question if it has one, else briefly."""
         breach = objection.breach(value)
         place = (field, *breach.steps)
-        label, beside = self._label(place, value), " beside" * any(each.beside for each in objection.grounds)
+        label, subject = self._label(place, value), self._subject(_named_part(place))
+        given = self._cause(objection)
+        beside = " beside" * bool(given)
         keyword = "integer" if isinstance(breach.part, float) and breach.operand == ["integer"] else breach.keyword
         is_number = isinstance(breach.part, int | float)
         brief = "ask to check" if keyword in _MISTYPED else "ask instead number" if is_number else "ask instead"
@@ -237,18 +242,29 @@ class Asking:
         elif keyword in _RULES:
             is_digits = isinstance(breach.part, str) and breach.part.isdecimal()
             wordings = (is_digits and _RULES.get(f"{keyword} of digits")) or _RULES[keyword]
-            rule = wordings[self.chinese].format(self._spoken(breach.operand))
-            why = self._say(f"refuse by rule{beside}", label=label, rule=rule)
+            unit = subject.unit if keyword.lower().endswith(("minimum", "maximum")) else ""
+            rule = wordings[self.chinese].format(self._joined(self._spoken(breach.operand), unit))
+            why = self._say(f"refuse by rule{beside}", label=label, rule=rule, given=given)
         elif field in self.schema.secret or members(breach.part) or objection.kind != "illegal":
             why, brief = self._say("refuse unnamed", label=label), None
         else:
             phrase = "refuse form" if keyword in _MISTYPED and not beside else f"refuse{beside}"
             [shown] = choices_in([self._shown(breach.part)], chinese=self.chinese) if keyword == "enum" else [None]
-            why = self._say(phrase, label=label, value=shown or self._shown(breach.part))
-        subject = self._subject(_named_part(place))
+            why = self._say(phrase, label=label, value=shown or self._shown(breach.part), given=given)
         if brief is None or subject.own_question or subject.choices:
             return self._joined(why, self._ask(_named_part(place), value))
         return self._joined(why, self._say(brief))
+
+    def _cause(self, objection: Objection) -> str:
+        """The other fields that make a rule bite, if any do. A Boolean's label is no noun, so it is not named."""
+        others = [
+            self._subject((field,)) for field in dict.fromkeys(f for each in objection.grounds for f in each.beside)
+        ]
+        if not others:
+            return ""
+        if any(each.is_boolean or each.label.is_plural for each in others):
+            return self._say("given a case")
+        return self._say("given", labels=self._listed([each.label.text for each in others], "and"))
 
     def _label(self, place: Place, value: JsonValue) -> str:
         """What to call a place in a field's `value`. An item goes by its list's name."""
@@ -303,7 +319,7 @@ class Asking:
         if "boolean" in types:
             kind, about = yes_or_no(str(_named_part(place)[-1]), rules, chinese=self.chinese)
             label, phrase = Label(about), f"ask {kind}"
-        return _Subject(label, phrase, choices, "" if label.counted else unit, own)
+        return _Subject(label, phrase, choices, "" if label.counted else unit, own, "boolean" in types)
 
     def _unit(self, name: str) -> str:
         name = SYMBOLS.get(name, name)

@@ -204,5 +204,5 @@ def _spoken(name: str, rules: Sequence[JsonObject]) -> str:
 
 
 def _is_plural(text: str) -> bool:
-    head = text.partition(" of ")[0].rpartition(" ")[2]
+    head = re.split(" (?:of|to|for) ", text)[0].rpartition(" ")[2]
     return head in _PLURALS or (len(head) > 2 and head.endswith("s") and not head.endswith(_NOT_PLURAL))

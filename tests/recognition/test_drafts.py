@@ -456,3 +456,11 @@ def test_a_goal_that_is_completed_during_a_turn_is_not_ready_again():
     result = handoff.accept({"kind": "amendment", "goals": [{"id": ship, "constraints": rules}]})
     assert [each.text for each in chat.effective.constraints] == ["Don't email me"]
     assert (result.ready(), [each.id for each in result.turn.retired]) == ([], [ship])
+
+
+def test_a_refusal_names_the_other_field_and_the_unit():
+    fields = {"speed": {"enum": ["standard", "express"]}, "weight": {"type": "number", "x-unit": "kg"}}
+    express = {"properties": {"speed": {"const": "express"}}, "required": ["speed"]}
+    schema = {"properties": fields, "if": express, "then": {"properties": {"weight": {"maximum": 5}}}}
+    talk = Talk("8 kg by express", value("speed", "express"), value("weight", 8, "8 kg"), schema=schema)
+    assert talk.question.startswith("Sorry, with this speed, the weight can be at most 5 kilograms.")
