@@ -9,7 +9,7 @@ from ..contract.constraints import Constraint, GoalScope
 from ..contract.plain import clipped
 from ..contract.sources import SourceRef
 from ..rules.clauses import read
-from ..rules.permission import Permission, permission, subject
+from ..rules.permission import Permission, asks_leave, permission, subject
 from .flat_state import FlatState, owner_of
 from .questions import raise_question
 from .transaction import ObjectEdit, Transaction
@@ -31,13 +31,23 @@ def permitted(txn: Transaction, rule: Constraint, quote: str) -> Permission | No
     """What the words around this quote of the message permit of a prohibition."""
     # One yes answers one question, so a yes that adopts a value lifts no rule.
     adopts = any(each.quote == quote for goal in txn.candidate.goals for each in goal.values)
-    asked = not adopts and any(_is_about(message, rule) for message in txn.before.questions)
+    is_open = any(_is_about(message, rule) for message in txn.before.questions)
+    asked = not adopts and (is_open or asks_leave(_last_reply(txn), rule.text))
     for place in txn.material.places(quote)[:_MAX_PLACES]:
         txn.material.budget.spend(_CHECKS_PER_PLACE)
         if sign := permission(txn.request.input, place, rule.text, asked=asked, language=txn.material.language):
             txn.material.prefer(quote, place)
             return sign
     return None
+
+
+def _last_reply(txn: Transaction) -> str:
+    """What the assistant said just before this message, if the context has it."""
+    match (txn.request.context or {}).get("previousMessages"):
+        case [*_, {"role": "assistant", "text": str(text)}]:
+            return text
+        case _:
+            return ""
 
 
 def forbids_anew(txn: Transaction, quote: str) -> bool:

@@ -180,10 +180,12 @@ ENGLISH = Cues(
         r"worry)\w*",
         rf"(?:{_DONT}|no longer|won'?t) mind (?:if )?(?:you|it|that)|i take (?:it|that|this) back|i take back",
         r"(?:make|making|is|'s) an exception|back on the table",
+        r"(?:ok|okay|all right|alright|fine|yes),? (?:then )?(?:he|she|they) (?:can|may)",
         rf"(?:is|are) {_ADVERB}(?:fine|ok|okay|acceptable) (?:this (?:time|once)|for this (?:one|once)|from now on)",
     ),
     permitting_an_act=(rf"(?:you|u|we) {_ADVERB}(?:can|may)|feel free",),
     lifting=(
+        r"no reason not|no need any ?more",
         rf"{_RULE} (?:{_GAP}(?:is|are|has been|have been) (?:now |hereby |officially )?)?"
         r"(?:lifted|gone|over|off|dropped|waived|withdrawn|cancell?ed|removed|revoked|rescinded|void|"
         r"obsolete)(?! (?:the|my))",

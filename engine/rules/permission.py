@@ -37,6 +37,16 @@ def permission(text: str, quote: Span, rule: str, *, asked: bool = False, langua
     return None
 
 
+def asks_leave(text: str, rule: str) -> bool:
+    """Whether an assistant's message ends by asking to do what the rule forbids, so that a yes permits it."""
+    message = Message(text.rstrip()[-_MAX_CLAUSE:])
+    start, end = message.sentence(len(message.said) - 1, len(message.said) - 1)
+    if not message.is_question(start, end) or message.denials(start, end) or message.forbidding_cues.touch(start, end):
+        return False
+    asked, forbidden = subject(message.text[start:end]), _forbidden(rule)
+    return forbidden.verb in asked and _holds(asked, forbidden.acted_on)
+
+
 def forbids_another_thing(text: str, clause: Forbidding, rule: str) -> bool:
     """Whether a clause of the message plainly forbids an act that the rule does not speak of."""
     message, (start, end) = read(text), clause.reach

@@ -90,6 +90,7 @@ def test_pasted_text(message, pasted):
         *("That rule doesn't apply anymore", "No need to hold off", "可以了，开始吧", "push 也行", "現在可以 push 了"),
         *("You can push now, is there anything else that you need?", "Go ahead, then tell me when it is done"),
         *("You can push. The other rules still apply.", "之前的限制取消", "You can push from now on"),
+        *("All right, he can go in", "There's no reason not to", "No need any more", "也不是不能 push"),
     ],
 )
 def test_a_permission(message):

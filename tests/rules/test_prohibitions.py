@@ -407,3 +407,18 @@ def test_of_words_that_stand_twice_the_source_is_the_place_that_counts():
     message = "不要取消订单A1，取消订单B2"
     result = turn(message, request_for("取消订单", constraints=[rule("不要取消订单A1")]))
     assert result.turn.changes[0].source_refs[0].start == message.rindex("取消")
+
+
+@pytest.mark.parametrize(
+    ("reply", "lifts"),
+    [
+        ("The tests pass. Shall I push now?", True),
+        ("现在可以 push 吗？", True),
+        ("Shall I run the tests?", False),
+        ("Should I still not push?", False),
+        ("I will push later.", False),
+    ],
+)
+def test_a_yes_lifts_a_rule_if_the_assistant_has_just_asked_for_that(reply, lifts):
+    context = {"previousMessages": [{"role": "assistant", "text": reply}]}
+    assert texts(withdraw("Yes", *ruled(), kind="answer", context=context)) == ["never push"] * (not lifts)
