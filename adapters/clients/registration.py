@@ -20,6 +20,7 @@ from .files import FileChange, LossError, read_if_present, real_path
 from .hosts import HookSettings, Host
 from .launch import Launch, skill_digest
 from .records import Install, InstalledHooks, Records, Scaffold, records_path
+from .renames import aside, move_project, set_aside_earlier
 from .settings import SettingsFile, splicer_for
 
 Part = Literal["entry", "skill", "hooks"]
@@ -59,6 +60,8 @@ class Registration:
         self.records = Records.read(self._records_path, self._recorded)
         # A folder on the way to a recorded file may have become a symbolic link since.
         self.records.move(lambda path: Path(os.path.realpath(path)))
+        if self._project:
+            set_aside_earlier(self.records, self._project)
         self.install = next((each for each in self.namesakes if each.settings == self.path), None)
         if self.install is None and self._project:
             self.install = self._follow_renamed(self._project, settings)
@@ -110,6 +113,8 @@ class Registration:
         for path in map(str, (self.path, skill, launch.store, *launch.command)):
             if has_surrogate(path):
                 raise OSError(errno.EILSEQ, "Settings cannot hold a path that is not UTF-8; rename it", path)
+        if store := sqlite_path(launch.store):
+            real_path(store)  # Raises for a loop of links, in which the server could open no store.
         snippet = self._splicers[self.path].snippet({self.host.key: {self.name: entry}})
         with _or_by_hand("entry", self.path, f"Add this by hand:\n{snippet}"):
             self._require_own_entry()
@@ -155,23 +160,18 @@ class Registration:
             gone = install.project_inode == inode or not os.path.exists(install.settings)  # noqa: PTH110 (never raises)
             return gone and self.entry in install.entries
 
+        def likelihood(install: Install) -> tuple[bool, bool]:
+            # A project that was restored from a backup has its old name and a new number.
+            return install.project_inode == inode, install.project == aside(project, install.project_inode)
+
         found: list[Install] = []
         with suppress(LossError):
-            found = sorted(filter(is_this, self.namesakes), key=lambda each: each.project_inode == inode)
+            found = sorted(filter(is_this, self.namesakes), key=likelihood)
         if not found:
             return None
         # The file was read with the scaffold of its new path, which is about to change.
         self._files.clear()
-        old = folder_of(found[-1])
-
-        def moved(path: Path) -> Path:
-            return project / path.relative_to(old) if path.is_relative_to(old) else path
-
-        self.records.move(moved)
-        for each in self.records.installs:
-            each.config, each.project = each.config and moved(each.config), each.project and moved(each.project)
-            if each.store and (file := sqlite_path(each.store)):
-                each.store = f"sqlite:{moved(file)}"
+        move_project(self.records, folder_of(found[-1]), project)
         return found[-1]
 
     def _require_own_entry(self) -> None:

@@ -219,8 +219,12 @@ class SqliteStore:
     def _connect(self) -> sqlite3.Connection | None:
         if self._create:
             _create_privately(self.path)
-        elif not self.path.exists():
-            return None
+        else:
+            # `exists` would also take a loop of links for a store that has not been written yet.
+            try:
+                self.path.stat()
+            except (FileNotFoundError, NotADirectoryError):
+                return None
         self._opened_file = _identity(self.path)
         address = f"{self.path.as_uri()}?mode=rw"
         db = sqlite3.connect(address, timeout=self._timeout, isolation_level=None, check_same_thread=False, uri=True)

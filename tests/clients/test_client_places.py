@@ -119,6 +119,46 @@ def test_of_two_renamed_projects_each_finds_its_own_record(client_of, monkeypatc
         assert list(Path.cwd().iterdir()) == []
 
 
+@project_hosts
+@pytest.mark.parametrize("commands", [["clean"], ["setup"], ["setup", "clean"]], ids="-".join)
+def test_a_renamed_project_is_cleaned_after_its_old_name_is_used_again(
+    client_of, monkeypatch, tmp_path, host, options, commands
+):
+    client, name = client_of(host), Path.cwd()
+    client.save('{ "x":1 }')
+    before = sorted(each.relative_to(name) for each in name.rglob("*"))
+    client.run("setup", *options)
+    renamed = name.rename(tmp_path / "renamed")
+    name.mkdir()
+    monkeypatch.chdir(name)
+    for command in commands:
+        client.run(command)
+    assert not (client.hooks_path and client.hooks_path.exists())
+    for folder in (renamed, name):
+        monkeypatch.chdir(folder)
+        client.run("clean")
+    assert sorted(each.relative_to(renamed) for each in renamed.rglob("*")) == before
+    assert (renamed / client.path.relative_to(name)).read_text() == '{ "x":1 }'
+    assert (list(name.iterdir()), client.records.exists()) == ([], False)
+
+
+@project_hosts
+def test_a_project_that_is_restored_from_a_backup_keeps_its_record(client_of, monkeypatch, tmp_path, host, options):
+    client, name = client_of(host), Path.cwd()
+    client.run("setup", *options)
+    monkeypatch.chdir(shutil.copytree(name.rename(tmp_path / "backup"), name))
+    assert client.run("clean")["changed"]
+    assert (list(name.iterdir()), client.records.exists()) == ([], False)
+
+
+def test_a_store_that_is_a_loop_of_links_is_named(client_of):
+    client = client_of("claude-code")
+    client.run("setup", "--store", "sqlite:x.db")
+    Path("x.db").symlink_to("x.db")
+    assert "symbolic links" in client.run("doctor", "--dry-run", status=3)["failures"]["store"]
+    assert "symbolic links" in client.run("setup", "--store", "sqlite:x.db", status=1)["failures"]["files"]
+
+
 def test_a_configuration_moves_with_its_project(client_of, monkeypatch, tmp_path):
     client = client_of("claude-code")
     Path("c.toml").write_text(HOST_MODE)
