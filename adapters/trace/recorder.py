@@ -25,7 +25,7 @@ from ...engine.lifecycle.intent import Intent
 from ...engine.lifecycle.machine import Transition
 from .appending import TraceFile
 from .records import VERSION, InstanceRecord, StepRecord, sources_in, to_base64
-from .redaction import Redactor
+from .redaction import Redactor, redacted_settings
 
 _log = logging.getLogger("intent_runtime")
 
@@ -114,8 +114,8 @@ class Trace:
 
     def _instance_record(self, name: str) -> InstanceRecord:
         compiled = self._watched[name].recognizer.compiled
-        heading = self._heading("instance")
-        return InstanceRecord(**heading, name=name, settings=compiled.settings(), classes=compiled.has_classes or None)
+        heading, settings = self._heading("instance"), redacted_settings(compiled)
+        return InstanceRecord(**heading, name=name, settings=settings, classes=compiled.has_classes or None)
 
     def _step_record(self, instance: str | None, step: Transition) -> StepRecord:
         subject, request = step.subject, step.request

@@ -14,8 +14,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
+from copy import deepcopy
 from functools import cache
-from itertools import takewhile
 from threading import Lock
 from typing import Any, Self, cast
 
@@ -25,9 +25,11 @@ from cachetools import LRUCache
 from ...engine.contract.candidate import candidate_schema
 from ...engine.contract.plain import read_json, strings_and_numbers, without_surrogates
 from ...engine.contract.sources import pointer, pointer_steps
-from ...engine.contract.wire import WireSchema
+from ...engine.contract.wire import JsonObject, WireSchema
 from ...engine.recognition.compiled_config import CompiledConfig
 from ...engine.recognition.reading import unwrap
+from ...engine.schema.keywords import descendants
+from ...engine.schema.secrets import holds_secret
 from .records import StepRecord, models_in
 
 SECRET = "[secret]"
@@ -50,8 +52,13 @@ _OWN_PLACES = {
 }
 _BY_FIELD = ("inputs", "extensions", "facts", "previousFacts", "values")
 _OF_A_FIELD = ("value", "add", "before", "after", "proposed", "options", "quote", "rawText", "note", "description")
-# A question or an excerpt may show only the start of a long value, so this much of it is enough to be found by.
-_TELLING_START = 12
+# A quote or a goal's wording may hold only part of a secret. This many characters in a row give it away, or fewer if
+# they are a word by themselves or are ideographs. A shorter match is likely chance, and masking it would be a hint.
+_TELLING_RUN, _TELLING_WIDE_RUN = 6, 3
+_TELLING_WORD = re.compile(r"[^\W_]{4,}")
+_MARKS = re.compile(f"({re.escape(SECRET)}|{re.escape(WITHHELD)})")
+# A text this short may well come again with another meaning, so it is not remembered as one that spells a secret.
+_SHORT_TEXT = 12
 
 
 class Redactor:
@@ -71,7 +78,7 @@ class Redactor:
     @classmethod
     def of(cls, compiled: CompiledConfig, hook: Rewrite | None) -> Self | None:
         """None if there is nothing to redact."""
-        secret = {field for schema in (compiled.schema, compiled.labels) if schema for field in schema.secret}
+        secret = _secret_fields(compiled)
         return cls(compiled, secret, hook) if secret or hook else None
 
     def redacted(self, record: StepRecord) -> StepRecord:
@@ -117,7 +124,7 @@ class Redactor:
             with self._lock:
                 known = self._masked.get(digest, text)
             masked = secrets.masked(known)
-            if masked != text and len(text) > _TELLING_START:
+            if masked != text and len(text) > _SHORT_TEXT:
                 with self._lock:
                     self._masked[digest] = masked
             return masked
@@ -138,6 +145,26 @@ class Redactor:
             self._warned = True
             return WITHHELD
         return redacted if redacted == text else without_surrogates(redacted) if redacted.strip() else WITHHELD
+
+
+def redacted_settings(compiled: CompiledConfig) -> JsonObject:
+    """An instance's settings, less the values that its schemas give for secret fields.
+
+    A default or an example may stand on a whole object or in a shared definition. They decide nothing, so all go.
+    """
+    settings = deepcopy(compiled.settings())
+    if _secret_fields(compiled):
+        actions = cast(Document, settings.get("actions", {}))
+        schemas: list[Any] = [settings.get("schema"), settings.get("extensionSchema"), *actions.values()]
+        for node in (each for schema in schemas for each in descendants(schema)):
+            is_marked = holds_secret({key: node.get(key) for key in ("x-secret", "format")})
+            for key in ("default", "examples", "example", *(("const", "enum") if is_marked else ())):
+                node.pop(key, None)
+    return settings
+
+
+def _secret_fields(compiled: CompiledConfig) -> set[str]:
+    return {field for schema in (compiled.schema, compiled.labels) if schema for field in schema.secret}
 
 
 class _Rewriter:
@@ -221,19 +248,26 @@ class _SecretFinder:
 
 
 class _Secrets:
-    """Finds secrets in running text, also in another case or width, or with other spaces and punctuation."""
+    """Finds secrets and parts of them in running text, also in another case, width, spacing or punctuation."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
         written = {each for each in secrets if each.strip() and each not in (SECRET, WITHHELD)}
-        self._exact = written | {json.dumps(each, ensure_ascii=False)[1:-1] for each in written}
-        self._bare = {bare for each in self._exact if (bare := _bare(each)[0])}
+        exact = written | {json.dumps(each, ensure_ascii=False)[1:-1] for each in written}
+        self._bare = {bare for each in exact if (bare := _bare(each)[0])}
+        self._exact_runs, self._bare_runs = _telling_runs(exact), _telling_runs(self._bare)
 
     def masked(self, text: str) -> str:
-        if not self._exact or text in (SECRET, WITHHELD):
+        if not self._exact_runs:
             return text
+        return "".join(part if part in (SECRET, WITHHELD) else self._masked(part) for part in _MARKS.split(text))
+
+    def _masked(self, text: str) -> str:
         bare, places = _bare(text)
-        spans = [span for each in self._exact for span in _spans(each, text)]
-        spans += [(places[start], places[end - 1] + 1) for each in self._bare for start, end in _spans(each, bare)]
+        spans = list(_spans(self._exact_runs, text))
+        spans += [(places[start], places[end - 1] + 1) for start, end in _spans(self._bare_runs, bare)]
+        for word in _TELLING_WORD.finditer(text):
+            if (letters := _bare(word[0])[0]) and any(letters in each for each in self._bare):
+                spans.append(word.span())
         pieces: list[str] = []
         done = 0
         for start, end in sorted(spans):
@@ -243,12 +277,23 @@ class _Secrets:
         return "".join([*pieces, text[done:]])
 
 
-def _spans(secret: str, text: str) -> Iterator[tuple[int, int]]:
-    end = 0
-    while (start := text.find(secret[:_TELLING_START], end)) >= 0:
-        pairs = zip(secret, text[start : start + len(secret)], strict=False)
-        end = start + len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-        yield start, end
+def _telling_runs(secrets: Iterable[str]) -> set[str]:
+    """The shortest stretches that give a secret away. A short secret is its own only one."""
+    runs: set[str] = set()
+    for secret in secrets:
+        runs.update(_runs(secret, min(len(secret), _TELLING_RUN)))
+        wide = (run for run in _runs(secret, _TELLING_WIDE_RUN) if set(map(unicodedata.east_asian_width, run)) == {"W"})
+        runs.update(wide)
+    return runs
+
+
+def _runs(text: str, size: int) -> Iterator[str]:
+    return (text[start : start + size] for start in range(len(text) - size + 1))
+
+
+def _spans(runs: Set[str], text: str) -> Iterator[tuple[int, int]]:
+    for size in set(map(len, runs)):
+        yield from ((start, start + size) for start, run in enumerate(_runs(text, size)) if run in runs)
 
 
 def _bare(text: str) -> tuple[str, list[int]]:

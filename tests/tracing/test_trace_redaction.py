@@ -82,6 +82,40 @@ def test_wording_that_spells_a_secret_stays_masked_after_the_value_has_gone(path
     assert not leaks(path, "4111")
 
 
+@pytest.mark.parametrize(
+    ("secret", "wording", "kept"),
+    [
+        ("Tr0ub4dor-xyzzy", "Log in with Tr0ub4dor", "Log in with [secret]"),
+        ("correct horse battery staple", "Log in (Horse-Battery staple)", "Log in ([secret])"),
+        ("4111 2222 3333", "Log in, ending in 3333", "Log in, ending in [secret]"),
+        ("天王盖地虎宝塔镇河妖", "用宝塔镇河妖登录", "用[secret]登录"),
+        ("my-secret-correct", "Log in directly with my-secret", "Log in directly with [secret]"),
+    ],
+)
+def test_a_telling_part_of_a_secret_is_masked(path, secret, wording, kept):
+    with watched(path, schema=LOGIN) as intent:
+        candidate = request_for(wording, values=[value("code", secret)])
+        assert submit(intent, f"{wording}: {secret}", candidate, fields="all")
+    assert not leaks(path, secret, wording)
+    assert read_trace(path).recognitions[0].accepting.result.effective.intents[0].goal == kept
+
+
+@pytest.mark.parametrize("as_action", [False, True])
+def test_the_values_that_a_schema_gives_for_a_secret_are_left_out(path, as_action):
+    fields = {
+        "default": {"type": "string", "x-secret": True, "default": "hunter2"},
+        "key": {"$ref": "#/$defs/key", "x-secret": True},
+        "door": {"type": "string", "format": "password", "enum": ["hunter2", "sesame"]},
+        "size": {"enum": ["small", "large"]},
+    }
+    key = {"type": "string", "examples": ["hunter2"]}
+    schema = {"type": "object", "properties": fields, "$defs": {"key": key}, "default": {"key": "hunter2"}}
+    with watched(path, **({"actions": {"login": schema}} if as_action else {"schema": schema})) as intent:
+        assert submit(intent, "Hi", STATEMENT)
+    assert leaks(path, "hunter2", "sesame", "small", '"default"') == ["small", '"default"']
+    assert "hunter2" in json.dumps(intent.recognizer.compiled.settings())
+
+
 def test_a_secret_that_only_a_rejected_candidate_named_is_masked(path):
     with watched(path, schema=LOGIN) as intent:
         wrong = request_for("Sign in", values=[value("code", "hunter2")])
