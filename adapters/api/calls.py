@@ -17,8 +17,7 @@ from openai.types.chat import ChatCompletion
 from openai.types.responses import Response
 
 from ...engine.contract.errors import IntentError, over_limit
-from ...engine.contract.model import ModelReply, Usage, retry_after_ms
-from ...engine.contract.plain import json_text
+from ...engine.contract.model import ModelReply, Usage, lasting_error, report_usage, retry_after_ms
 from .failures import (
     SILENT,
     TRY_AGAIN,
@@ -27,6 +26,7 @@ from .failures import (
     TokenLimitError,
     blames_token_limit,
     diagnose,
+    diagnose_reported,
 )
 from .prompts import Prompt
 from .settings import CallSettings
@@ -34,9 +34,6 @@ from .settings import CallSettings
 Headers = Mapping[str, str | openai.Omit]
 
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
-# The HTTP status that an error stands for when a reply with status 200 reports it.
-_STATUS_OF_CODE = {"rate_limit_exceeded": 429, "insufficient_quota": 429, "server_error": 500}
-_UNTRUSTED = Diagnosis("MODEL_REQUEST_FAILED", "For a private authority, set SSL_CERT_FILE")
 _WRONG_PROTOCOL = Diagnosis("MODEL_REQUEST_FAILED", "Check baseURL and protocol", retryable=True)
 
 
@@ -174,8 +171,8 @@ def _network_error(cause: BaseException) -> IntentError:
     # A client is built on httpx or on httpx2, whose exceptions share only their names.
     if (name := type(cause).__name__) in ("ReadTimeout", "WriteTimeout"):
         return SILENT.error("The provider stayed silent")
-    if "CERTIFICATE_VERIFY_FAILED" in str(cause):
-        return _UNTRUSTED.error("The provider's certificate is not trusted")
+    if lasting := lasting_error(cause):
+        return lasting
     if name in ("ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError"):
         return UNREACHABLE.error("The provider cannot be reached")
     return TRY_AGAIN.error(f"The provider's reply broke off or is damaged ({name})")
@@ -191,15 +188,16 @@ def _read_reply(settings: CallSettings, body: bytes) -> ModelReply:
         if reply:
             return reply
         if document.get("error") or ("output" if settings.protocol == "responses" else "choices") in document:
-            raise _reported_error(document.get("error"))
+            raise diagnose_reported(document.get("error")).error("The provider's reply holds no answer")
     # Gateways also report an outage with status 200, as a page.
     raise _WRONG_PROTOCOL.error(f"The provider's reply is not one of the {settings.protocol} protocol")
 
 
 def _chat_reply(completion: ChatCompletion) -> ModelReply | None:
-    if not completion.choices:
-        return None
     usage = _usage(completion.usage, "prompt_tokens", "completion_tokens")
+    if not completion.choices:
+        report_usage(usage)
+        return None
     message, reason = completion.choices[0].message, cast(str | None, completion.choices[0].finish_reason) or ""
     # Gemini writes the filter's name after `content_filter`.
     if reason.startswith("content_filter") or (message and message.refusal):
@@ -207,6 +205,7 @@ def _chat_reply(completion: ChatCompletion) -> ModelReply | None:
     if reason == "length":
         return ModelReply(status="incomplete", usage=usage)
     if not message or reason in ("error", "insufficient_system_resource"):
+        report_usage(usage)
         return None
     content = cast(str | list[dict[str, Any]] | None, message.content) or ""
     # Mistral's reasoning models answer with a list of parts.
@@ -227,6 +226,7 @@ def _response_reply(response: Response) -> ModelReply | None:
     if response.status == "incomplete":
         return ModelReply(status="incomplete", usage=usage)
     if not answers or response.status not in ("completed", None):
+        report_usage(usage)
         return None
     return ModelReply(text="".join(part.text or "" for part in parts if part.type == "output_text"), usage=usage)
 
@@ -239,17 +239,3 @@ def _usage(reported: object, input_key: str, output_key: str) -> Usage | None:
             return Usage(input_tokens=int(read), output_tokens=int(written))
         case _:
             return None
-
-
-def _reported_error(reported: object) -> IntentError:
-    """The error for a reply with status 200 and no answer. `reported` is its `error`, if it has one."""
-    match reported:
-        case {"code": int(status)} if 400 <= status < 600:
-            pass
-        case {"code": str(code)} if code in _STATUS_OF_CODE:
-            status = _STATUS_OF_CODE[code]
-        case {"code": str(code)} if code.startswith(("invalid_", "content_filter")):
-            status = 400
-        case _:
-            status = 500
-    return diagnose(status, json_text(reported)).error("The provider's reply holds no answer")

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Self, Unpack
 
 from ...engine.contract.model import ModelReply, ModelTask
+from .ambient import AmbientGuard
 from .failures import DEFAULT_OUTPUT_TOKENS, Retries, TokenLimitError
 from .network import OwnClient
 from .prompts import Prompt, plain_text, prompt_for
@@ -44,7 +45,7 @@ class ApiExecutor:
             from .callers_client import CallersClient, provider_of
 
             self.settings = settings_for_client(settings, provider_of(client))
-            self._client = CallersClient(client, self.settings)
+            self._client = CallersClient(client, self.settings, AmbientGuard(client, "openai"))
         self._retries = Retries(resends=client is None)
         # Gateways refuse a request with two token limits, so one in `extraBody` takes the place of ours.
         has_limit = not _TOKEN_FIELDS.isdisjoint(self.settings.extra_body)

@@ -4,6 +4,7 @@ A provider's error body may echo the key or the user's text, so it is searched b
 """
 
 import math
+import random
 import re
 import time
 from collections.abc import Awaitable, Callable
@@ -12,7 +13,8 @@ from typing import NamedTuple
 import anyio
 
 from ...engine.contract.errors import ErrorCode, ErrorDetails, IntentError
-from ...engine.contract.model import ModelReply, Usage, is_transient, total_usage
+from ...engine.contract.model import ModelReply, Usage, is_transient, report_usage, total_usage
+from ...engine.contract.plain import json_text
 
 DEFAULT_OUTPUT_TOKENS = 8192
 EMPTY_REPLIES = 3
@@ -20,6 +22,8 @@ EMPTY_REPLIES = 3
 MAX_WAIT_SECONDS = 10
 # A quota can be raised at any time, so even a `Retry-After` of hours is put to the test this often.
 MAX_HOLD_SECONDS = 60
+# The pauses between resends double from the first to the last, as those of `openai` do.
+_FIRST_PAUSE_SECONDS, _LAST_PAUSE_SECONDS = 0.5, 8
 
 
 class Diagnosis(NamedTuple):
@@ -54,6 +58,8 @@ _BY_STATUS = {
     413: Diagnosis("RESOURCE_LIMIT", "The request is too large for it. Send less"),
     429: RATE_LIMITED,
 }
+# The HTTP status that an error stands for when a reply with status 200 reports it.
+_STATUS_OF_CODE = {"rate_limit_exceeded": 429, "insufficient_quota": 429, "server_error": 500}
 _OVERFLOW_WORDS = re.compile(
     r"context_length_exceeded|exceed_context_size|maximum (context|prompt|model) length|max_model_len"
     r"|(longer than|exceeds?) (the |its )?([\w']+ ){0,2}context (length|window|size)"
@@ -99,6 +105,36 @@ def diagnose(status: int, body: str) -> Diagnosis:
     return next((diagnosis for words, diagnosis in _BY_WORDS.items() if re.search(words, body)), _BAD_REQUEST)
 
 
+def diagnose_reported(reported: object) -> Diagnosis:
+    """For a reply with status 200 and no answer. `reported` is its `error`, if it has one."""
+    match reported:
+        case {"code": int(status)} if 400 <= status < 600:
+            pass
+        case {"code": str(code)} if code in _STATUS_OF_CODE:
+            status = _STATUS_OF_CODE[code]
+        case {"code": str(code)} if code.startswith(("invalid_", "content_filter")):
+            status = 400
+        case _:
+            status = 500
+    return diagnose(status, json_text(reported))
+
+
+async def with_resends(ask: Callable[[], Awaitable[ModelReply]], resends: int) -> ModelReply:
+    """Ask again after a passing failure, up to `resends` times, unless the pause would be long or pass the deadline."""
+    pause = _FIRST_PAUSE_SECONDS
+    for _ in range(resends):
+        try:
+            return await ask()
+        except IntentError as error:
+            asked_ms = error.details and error.details.retry_after_ms
+            seconds = asked_ms / 1000 if asked_ms else pause * random.uniform(0.75, 1)
+            if not (error.retryable and _can_wait(seconds)):
+                raise
+        await anyio.sleep(seconds)
+        pause = min(2 * pause, _LAST_PAUSE_SECONDS)
+    return await ask()
+
+
 class Retries:
     """Asks again after an empty reply, and keeps an executor's calls back for as long as `Retry-After` said.
 
@@ -112,12 +148,16 @@ class Retries:
 
     async def reply(self, ask: Callable[[], Awaitable[ModelReply]]) -> ModelReply:
         usage: Usage | None = None
-        for _ in range(EMPTY_REPLIES):
-            reply = await self._answer(ask, self._resends)
-            usage = total_usage(usage, reply.usage)
-            if reply.status != "completed" or reply.text.strip():
-                return ModelReply(text=reply.text, status=reply.status, usage=usage)
-        raise TRY_AGAIN.error(f"The model's reply was empty {EMPTY_REPLIES} times")
+        try:
+            for _ in range(EMPTY_REPLIES):
+                reply = await self._answer(ask, self._resends)
+                usage = total_usage(usage, reply.usage)
+                if reply.status != "completed" or reply.text.strip():
+                    return ModelReply(text=reply.text, status=reply.status, usage=usage)
+            raise TRY_AGAIN.error(f"The model's reply was empty {EMPTY_REPLIES} times")
+        except BaseException:
+            report_usage(usage)
+            raise
 
     async def _answer(self, ask: Callable[[], Awaitable[ModelReply]], resend: bool) -> ModelReply:
         await self._wait_if_held()

@@ -4,13 +4,15 @@ The model is asked directly, not through an agent. The engine checks the reply a
 """
 
 import math
+from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...engine.contract.errors import IntentError
-from ...engine.contract.model import ModelReply, ModelTask, Usage
+from ...engine.contract.model import ModelReply, ModelTask, Usage, lasting_error, report_usage
 from . import failures
+from .ambient import AmbientGuard, package_of
 from .failures import Diagnosis, Retries
 from .prompts import Prompt, prompt_for
 from .settings import bad_setting
@@ -27,13 +29,16 @@ _REJECTED = Diagnosis("MODEL_REQUEST_FAILED", "Check the model's name and settin
 class PydanticAIExecutor:
     """`model` is a pydantic-ai `Model`, or a name such as "anthropic:claude-sonnet-4-5". `settings` override its own.
 
-    The model keeps its credentials, proxies and retries, and runs on the caller's event loop.
+    The model keeps its credentials, proxies and retries, and runs on the caller's event loop. One that would send
+    a key from the environment to a host that it is not meant for raises `CONFIG_INVALID`.
     """
 
     def __init__(self, model: "Model | str", settings: "ModelSettings | None" = None) -> None:
         self.model = _model_for(model)
         self._settings = settings
         self._retries = Retries(resends=False)
+        self._guarded = list(_guarded_clients(self.model))
+        self._refuse_ambient()
 
     async def generate(self, task: ModelTask) -> ModelReply:
         return await self._retries.reply(partial(self._ask, prompt_for(task, strict=False)))
@@ -41,12 +46,26 @@ class PydanticAIExecutor:
     def __repr__(self) -> str:
         return f"PydanticAIExecutor(model={self.model.model_name!r})"
 
+    def _refuse_ambient(self) -> None:
+        """pydantic-ai has no way to leave a header out of a request, so such a model is not asked at all."""
+        given = (self._settings or {}).get("extra_headers") or {}
+        for model, client, guard in self._guarded:
+            address = model.base_url or ""
+            stray = guard.stray_headers(client, address)
+            if guard.has_stray_key(client, address):
+                stray["Authorization"] = "OPENAI_API_KEY"
+            if names := sorted({name for header, name in stray.items() if header not in given}):
+                cause = f"may send {' and '.join(names)} to a host other than {guard.sdk.domain}"
+                step = "Give its provider a key of its own and unset what it should not pick up"
+                raise bad_setting("model", f"{cause}. {step}, or name its address in {guard.sdk.address_variable}")
+
     async def _ask(self, prompt: Prompt) -> ModelReply:
         from pydantic_ai import direct, exceptions
         from pydantic_ai.messages import ModelRequest
         from pydantic_ai.models import ModelRequestParameters
         from pydantic_ai.output import OutputObjectDefinition
 
+        self._refuse_ambient()
         messages = [ModelRequest.user_text_prompt(prompt.user, instructions=prompt.system)]
         # Every model has the prompted mode, which also turns on a provider's JSON mode. Our prompt holds the schema.
         parameters = ModelRequestParameters(
@@ -87,6 +106,18 @@ def _model_for(model: object) -> "Model":
         raise bad_setting("model", f"cannot be set up: {str(fault).rstrip('.')}") from None
 
 
+def _guarded_clients(model: "Model") -> Iterator[tuple["Model", Any, AmbientGuard]]:
+    """Each model that may be asked in the end, with its client, if that is one that reads the environment."""
+    from pydantic_ai.models.fallback import FallbackModel
+    from pydantic_ai.models.wrapper import WrapperModel
+
+    if isinstance(model, FallbackModel | WrapperModel):
+        for inner in model.models if isinstance(model, FallbackModel) else [model.wrapped]:
+            yield from _guarded_clients(inner)
+    elif package := package_of(client := getattr(model, "client", None)):
+        yield model, client, AmbientGuard(client, package)
+
+
 def _reply(response: "ModelResponse") -> ModelReply:
     counted = response.usage
     usage = Usage(input_tokens=counted.input_tokens, output_tokens=counted.output_tokens)
@@ -97,7 +128,11 @@ def _reply(response: "ModelResponse") -> ModelReply:
         case "length":
             return ModelReply(status="incomplete", usage=reported)
         case "error":
+            report_usage(reported)
             raise failures.OUTAGE.error("The provider's reply holds no answer")
+        case None if response.state != "complete":
+            report_usage(reported)
+            raise failures.TRY_AGAIN.error("The provider's reply broke off")
         case _:
             # `response.text` would put line breaks between the parts of one JSON text.
             text = "".join(part.content for part in response.parts if part.part_kind == "text")
@@ -107,12 +142,16 @@ def _reply(response: "ModelResponse") -> ModelReply:
 def _translated(failure: "ModelAPIError") -> IntentError:
     from pydantic_ai import exceptions
 
+    if isinstance(failure, exceptions.ModelConnectionError) and (lasting := lasting_error(failure)):
+        return lasting
     what, diagnosis = f"The model failed with {type(failure).__name__}", failures.TRY_AGAIN
     if isinstance(failure, exceptions.ModelHTTPError):
         what = f"The provider answered HTTP {failure.status_code}"
         diagnosis = failures.diagnose(failure.status_code, str(failure.body))
     elif isinstance(failure, exceptions.ModelRequestRejectedError):
         diagnosis = _REJECTED
+    elif reported := _reported_in(failure):
+        diagnosis = failures.diagnose_reported(reported)
     categories = {
         exceptions.ModelAuthenticationError: failures.BAD_KEY,
         exceptions.ModelQuotaExceededError: failures.NO_QUOTA,
@@ -125,3 +164,12 @@ def _translated(failure: "ModelAPIError") -> IntentError:
     }
     diagnosis = next((each for category, each in categories.items() if isinstance(failure, category)), diagnosis)
     return diagnosis.error(what, None if failure.retry_after is None else math.ceil(failure.retry_after * 1000))
+
+
+def _reported_in(failure: "ModelAPIError") -> object:
+    """The error that a reply with status 200 held in place of an answer."""
+    match failure.body:
+        case {"error": object() as reported} if reported:
+            return reported
+        case _:
+            return failure.provider_error_code and {"code": failure.provider_error_code, "message": failure.message}

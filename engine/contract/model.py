@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal, Protocol, runtime_checkable
 
@@ -21,6 +22,12 @@ _TRANSIENT_CLASSES = {
     *("ClientConnectionError", "ClientPayloadError"),  # aiohttp
     "HTTPClientError",  # botocore, which like requests also has a ConnectionError
     "APIConnectionError",  # openai, anthropic and the clients modelled on them
+}
+# Clients report each of these as a failed connection, but none of them passes.
+_LASTING_CAUSES = {
+    "CERTIFICATE_VERIFY_FAILED": "The provider's certificate is not trusted. For a private one, set SSL_CERT_FILE.",
+    "UnsupportedProtocol": "The provider's address cannot be used. Start it with https:// or http://.",
+    "Illegal header": "A header cannot be sent. Check the key and the headers for a line break or a stray space.",
 }
 _RETRY_HEADERS: list[tuple[str, Callable[[str], float]]] = [
     ("retry-after-ms", float),
@@ -62,6 +69,26 @@ def total_usage(*parts: Usage | None) -> Usage | None:
     )
 
 
+_reported: ContextVar[list[Usage] | None] = ContextVar("reported_usage", default=None)
+
+
+def report_usage(usage: Usage | None) -> None:
+    """Count tokens towards the running parse that no reply will carry, because the call fails or is cancelled."""
+    if usage and (reported := _reported.get()) is not None:
+        reported.append(usage)
+
+
+@contextmanager
+def reported_usage() -> Generator[list[Usage]]:
+    """Gathers what the calls inside it give to `report_usage`."""
+    reported: list[Usage] = []
+    token = _reported.set(reported)
+    try:
+        yield reported
+    finally:
+        _reported.reset(token)
+
+
 class ModelReply(WireModel):
     """A model's answer. `incomplete` means that it was cut short."""
 
@@ -85,10 +112,9 @@ def executor_error(fault: Exception) -> IntentError:
     text is never copied, since it may hold a key.
     """
     failed = f"The executor failed with {type(fault).__name__}"
-    causes = list(_causes(fault))
-    # Clients report an untrusted certificate as a failed connection, but it does not pass.
-    untrusted = any("CERTIFICATE_VERIFY_FAILED" in str(cause) for cause in causes)
-    for cause in () if untrusted else causes:
+    if lasting := lasting_error(fault):
+        return lasting
+    for cause in _causes(fault):
         if status := _http_status(cause):
             wait = retry_after_ms(getattr(getattr(cause, "response", cause), "headers", None))
             code = _STATUS_CODES.get(status, "MODEL_REQUEST_FAILED")
@@ -98,6 +124,17 @@ def executor_error(fault: Exception) -> IntentError:
             return IntentError("MODEL_REQUEST_FAILED", f"{failed}. Check the model's service and try again.", "model")
     message = f"{failed}. This error's __cause__ has the traceback."
     return IntentError("MODEL_REQUEST_FAILED", message, "model", retryable=False)
+
+
+def lasting_error(fault: BaseException) -> IntentError | None:
+    """Our error for a request that failed in a way that looks like an outage, but needs a change of settings."""
+    causes = list(_causes(fault))
+    # A request that was answered did get through, and the answer may echo any words.
+    if any(map(_http_status, causes)):
+        return None
+    text = " ".join(f"{type(cause).__name__} {cause}" for cause in causes)
+    message = next((message for sign, message in _LASTING_CAUSES.items() if sign in text), None)
+    return IntentError("MODEL_REQUEST_FAILED", message, "model", retryable=False) if message else None
 
 
 def is_transient(status: int) -> bool:

@@ -12,7 +12,7 @@ from threading import Lock
 import anyio
 
 from ..contract.errors import ErrorDetails, IntentError, internal_fault
-from ..contract.model import Executor, ModelReply, ModelTask, Usage, executor_error, total_usage
+from ..contract.model import Executor, ModelReply, ModelTask, Usage, executor_error, reported_usage, total_usage
 from ..contract.plain import json_size
 from ..contract.request import Request
 from ..contract.result import IntentResult
@@ -110,12 +110,15 @@ class Parse(Stateful):
         return step
 
     async def _ask(self, executor: Executor, task: ModelTask) -> str:
-        try:
-            reply = await executor.generate(task)
-        except IntentError:
-            raise
-        except Exception as fault:
-            raise executor_error(fault) from fault
+        with reported_usage() as reported:
+            try:
+                reply = await executor.generate(task)
+            except IntentError:
+                raise
+            except Exception as fault:
+                raise executor_error(fault) from fault
+            finally:
+                self.usage = total_usage(self.usage, *reported)
         if not isinstance(reply, ModelReply):  # pyright: ignore[reportUnnecessaryIsInstance]
             message = f"The executor returned {type(reply).__name__}. Make it return ModelReply(text=...)."
             raise IntentError("MODEL_REQUEST_FAILED", message, "model", retryable=False)

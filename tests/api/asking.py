@@ -1,7 +1,11 @@
 """What the tests of `ApiExecutor` share: an executor aimed at a fake provider, and one question to it."""
 
 import asyncio
+import shutil
+import ssl
+import subprocess
 
+import pytest
 from helpers import error_of
 from provider import FakeProvider
 
@@ -47,3 +51,15 @@ def safe_error_of(action, *arguments, **settings):
         assert WORDS not in repr(link)
         link = link.__cause__ or link.__context__
     return error
+
+
+def self_signed(folder):
+    """A server's TLS settings, and the file of the certificate that nobody trusts."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl to make a certificate")
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=fake -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    return tls, certificate

@@ -2,6 +2,10 @@
 
 import asyncio
 import gzip
+import os
+import subprocess
+import sys
+import time
 import tracemalloc
 from contextlib import ExitStack
 
@@ -116,6 +120,47 @@ def test_what_the_client_took_from_the_environment_reaches_no_other_host(clients
     assert fake.requests[0].headers.get("authorization") == (key and f"Bearer {key}")
 
 
+@pytest.mark.parametrize("retries", [0, 2])
+def test_the_guard_follows_a_client_that_is_changed_later(clients, ambient, monkeypatch, retries):
+    with FakeProvider() as first, FakeProvider() as other:
+        monkeypatch.setenv("OPENAI_BASE_URL", first.url)
+        executor = ApiExecutor(client=(client := clients.make(max_retries=retries)), model="m")
+        clients.run(executor.generate(TASK))
+        for name in ("API_KEY", "ORG_ID", "CUSTOM_HEADERS"):
+            monkeypatch.delenv(f"OPENAI_{name}")
+        client.base_url = other.url
+        clients.run(executor.generate(TASK))
+        client.api_key = KEY
+        clients.run(executor.generate(TASK))
+    assert first.requests[0].headers["authorization"] == "Bearer ambient-API_KEY"
+    assert [request.headers.get("authorization") for request in other.requests] == [None, f"Bearer {KEY}"]
+    assert "ambient" not in repr(other.requests)
+
+
+@pytest.mark.parametrize("key", ["sk-proj-ambient", "sk-ambientT3BlbkFJ0"])
+def test_a_key_of_openais_is_withheld_though_its_variable_has_gone(clients, monkeypatch, key):
+    with FakeProvider() as fake:
+        monkeypatch.setenv("OPENAI_API_KEY", key)
+        client = clients.make(base_url=fake.url)
+        monkeypatch.delenv("OPENAI_API_KEY")
+        clients.ask(client)
+    assert "ambient" not in repr(fake.requests)
+
+
+def test_any_key_is_withheld_that_the_variable_held_at_import():
+    program = """
+import os, sys, openai
+from intent_runtime import Intent
+from intent_runtime.adapters import ApiExecutor
+client = openai.OpenAI(base_url=sys.argv[1])
+del os.environ["OPENAI_API_KEY"]
+Intent(executor=ApiExecutor(client=client, model="m")).parse_sync("hello")
+"""
+    with FakeProvider() as fake:
+        subprocess.run([sys.executable, "-c", program, fake.url], env=os.environ | {"OPENAI_API_KEY": KEY}, check=True)
+    assert "authorization" not in fake.requests[0].headers
+
+
 @pytest.mark.parametrize("kind", ["OpenAI", "AzureOpenAI"])
 def test_a_redirect_takes_no_key_to_another_host(clients, kind):
     with FakeProvider() as other, FakeProvider([Raw(307, headers={"location": other.url})]) as fake:
@@ -176,6 +221,41 @@ def test_the_deadline_holds(clients, scripted):
         # A thread that waits for the first byte cannot be interrupted.
         if isinstance(client, openai.AsyncOpenAI) or isinstance(scripted, Drip):
             assert fake.hung_up.wait(20)
+
+
+def test_nothing_is_sent_again_after_the_deadline(clients):
+    def late(_):
+        time.sleep(0.6)
+        return Raw(503, headers={"retry-after-ms": "1"})
+
+    with FakeProvider([ANSWER, late]) as fake:
+        clients.ask(client := clients.make(base_url=fake.url, api_key=KEY, max_retries=2))
+        intent = Intent(executor=ApiExecutor(client=client, model="m"), timeout_ms=400)
+        assert error_of(clients.run, intent.parse("hello")).code == "MODEL_TIMEOUT"
+        time.sleep(0.8)
+    assert (len(fake.requests), client.max_retries) == (2, 2)
+
+
+@pytest.mark.parametrize(("status", "requests"), [(503, 3), (400, 1)])
+def test_a_passing_failure_is_sent_again_as_often_as_the_client_says(clients, status, requests):
+    with FakeProvider([Raw(status, headers={"retry-after-ms": "1"})]) as fake:
+        safe_error_of(clients.ask, clients.make(base_url=fake.url, api_key=KEY, max_retries=2))
+    assert len(fake.requests) == requests
+
+
+def test_azure_keeps_its_deployment_when_it_has_retries(clients):
+    with FakeProvider([Drop(), ANSWER]) as fake:
+        place = {"azure_endpoint": fake.url.removesuffix("/v1"), "azure_deployment": "d", "api_version": "1"}
+        clients.ask(clients.make("AzureOpenAI", **place, azure_ad_token_provider=lambda: KEY, max_retries=1))
+    assert fake.requests[1].path == "/openai/deployments/d/chat/completions?api-version=1"
+    assert fake.requests[1].headers["authorization"] == f"Bearer {KEY}"
+
+
+def test_a_request_that_can_never_be_sent_is_not_retryable(clients):
+    with FakeProvider() as fake:
+        no_scheme = clients.make(base_url=fake.url.removeprefix("http://"), api_key=KEY)
+        broken_key = clients.make(base_url=fake.url, api_key=f"{KEY}\n")
+        assert [safe_error_of(clients.ask, each).retryable for each in (no_scheme, broken_key)] == [False, False]
 
 
 def test_a_bug_in_the_callers_token_provider_is_not_called_an_outage(clients):

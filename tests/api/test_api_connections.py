@@ -3,9 +3,7 @@
 import asyncio
 import gc
 import os
-import shutil
 import socket
-import ssl
 import subprocess
 import sys
 import threading
@@ -14,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import anyio
 import httpx
 import pytest
-from asking import TASK, ask, executor_for, safe_error_of
+from asking import TASK, ask, executor_for, safe_error_of, self_signed
 from provider import Drip, FakeProvider, Hang
 
 from intent_runtime.adapters import ApiExecutor
@@ -206,13 +204,8 @@ first.join()
     assert (done.returncode, done.stderr, len(fake.requests)) == (0, "", 2)
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
 def test_a_certificate_is_checked_and_a_private_authority_can_be_named(tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=fake -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    tls, certificate = self_signed(tmp_path)
     with FakeProvider(tls=tls) as fake:
         assert "SSL_CERT_FILE" in safe_error_of(ask, executor_for(fake)).message
         with pytest.raises(httpx.ConnectError) as in_a_custom_executor:

@@ -14,6 +14,7 @@ from provider import Drop, FakeProvider, Hang, Raw, Says
 from intent_runtime import Intent
 from intent_runtime.adapters.api import failures
 from intent_runtime.engine.contract.model import executor_error
+from intent_runtime.transports.operations import log_operations
 
 ANSWER = '{"kind": "unclear"}'
 VLLM_COMPLAINTS = [
@@ -47,6 +48,25 @@ def test_a_reply_that_stays_empty_is_a_passing_failure():
     with FakeProvider([""]) as fake:
         error = error_of(Intent(executor=executor_for(fake, provider="deepseek")).parse_sync, "hello")
     assert (error.code, error.retryable, len(fake.requests)) == ("MODEL_REQUEST_FAILED", True, 3)
+
+
+@pytest.mark.parametrize(
+    ("then", "counted"),
+    [
+        (Says(tokens=(10, 3)), "input_tokens=30 output_tokens=9"),
+        (Raw(500), "input_tokens=10 output_tokens=3"),
+        (Hang(), "input_tokens=10 output_tokens=3"),
+        (Raw(body={"choices": [], "usage": {"prompt_tokens": 5, "completion_tokens": 1}}), "=15 output_tokens=4"),
+    ],
+    ids=["empty", "outage", "deadline", "no answer"],
+)
+def test_the_tokens_of_a_call_that_fails_are_counted(then, counted):
+    lines = []
+    with FakeProvider(["{}", Says(tokens=(10, 3)), then]) as fake:
+        ask(executor := executor_for(fake, protocol="chat-completions"))
+        log_operations({"main": (intent := Intent(executor=executor, timeout_ms=1000))}, lines.append)
+        error_of(intent.parse_sync, "hello")
+    assert counted in lines[-1]
 
 
 def test_a_short_retry_after_is_waited_for():
@@ -181,3 +201,9 @@ def test_an_outage_is_seen_through_the_exceptions_that_wrap_it():
     wrapper = RuntimeError()
     wrapper.__cause__ = ExceptionGroup("tasks", [TimeoutError()])
     assert executor_error(wrapper).retryable
+
+
+def test_an_address_with_no_scheme_is_no_outage():
+    with FakeProvider() as fake, pytest.raises(openai.APIConnectionError) as caught:
+        with_openai(fake.url.removeprefix("http://"))
+    assert not executor_error(caught.value).retryable

@@ -7,15 +7,18 @@ from contextlib import asynccontextmanager
 import httpx2
 import pytest
 from anthropic import AsyncAnthropic
-from asking import KEY
+from asking import KEY, self_signed
 from helpers import ORDER, error_of, request_for, value
-from provider import Drop, FakeProvider, Hang, Raw
+from provider import Drop, FakeProvider, Hang, Raw, Says
 from pydantic_ai import Agent
 from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.models.google import GoogleModel
+from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.google import GoogleProvider
+from pydantic_ai.providers.openai import OpenAIProvider
 
 from intent_runtime import Intent, IntentError
 from intent_runtime.adapters import PydanticAIExecutor
@@ -81,6 +84,13 @@ def maker(request, monkeypatch, tmp_path):
     return request.param
 
 
+@pytest.fixture
+async def http(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    async with httpx2.AsyncClient(trust_env=False, timeout=60) as client:
+        yield client
+
+
 async def failure_of(model, **settings):
     with pytest.raises(IntentError) as caught:
         await Intent(executor=PydanticAIExecutor(model), **settings).parse(MESSAGE)
@@ -119,6 +129,75 @@ async def test_each_failure_has_its_code_and_holds_no_secret(maker):
     assert [(error.code, error.retryable) for error in errors] == [row[1:] for row in expected]
     assert errors[-1].details.retry_after_ms == 40_000
     assert not [error for error in errors if error.__cause__ or error.__context__ or KEY in error.message]
+
+
+async def test_an_untrusted_certificate_is_not_retryable(maker, tmp_path):
+    with FakeProvider(tls=self_signed(tmp_path)[0]) as fake:
+        async with maker.model(fake.url) as model:
+            error = await failure_of(model)
+    assert (error.retryable, "SSL_CERT_FILE" in error.message) == (False, True)
+
+
+@pytest.mark.parametrize("kind", [OpenAIChatModel, OpenAIResponsesModel])
+@pytest.mark.parametrize(("code", "retryable"), [("invalid_prompt", False), ("server_error", True), ("new", True)])
+async def test_an_error_in_a_reply_with_status_200_is_judged_by_its_code(http, kind, code, retryable):
+    failed = {"status": "failed", "output": [], "error": {"code": code, "message": "No."}}
+    with FakeProvider([Raw(body=Says().response() | failed)]) as fake:
+        model = kind("m", provider=OpenAIProvider(base_url=fake.url, api_key=KEY, http_client=http))
+        assert (await failure_of(model)).retryable == retryable
+
+
+async def test_a_stream_that_ends_early_is_retryable():
+    events = {
+        "message_start": {"message": Claude.says("").body | {"content": [], "stop_reason": None}},
+        "content_block_start": {"index": 0, "content_block": {"type": "text", "text": '{"ki'}},
+    }
+    stream = "".join(f"event: {name}\ndata: {json.dumps({'type': name} | data)}\n\n" for name, data in events.items())
+    with FakeProvider([Raw(200, stream.encode(), {"content-type": "text/event-stream"})]) as fake:
+        async with AsyncAnthropic(api_key=KEY, base_url=fake.url, max_retries=0) as client:
+            model = AnthropicModel("claude-sonnet-4-6", provider=AnthropicProvider(anthropic_client=client))
+            error = await failure_of(model)
+    assert (error.code, error.retryable, fake.requests[0].body["stream"]) == ("MODEL_REQUEST_FAILED", True, True)
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, lambda model: FallbackModel("test", WrapperModel(model))])
+@pytest.mark.parametrize(
+    ("kind", "provider", "variable", "key", "address"),
+    [
+        (OpenAIChatModel, OpenAIProvider, "OPENAI_API_KEY", None, "OPENAI_BASE_URL"),
+        (OpenAIResponsesModel, OpenAIProvider, "OPENAI_ORG_ID", KEY, "OPENAI_BASE_URL"),
+        (OpenAIChatModel, OpenAIProvider, "OPENAI_CUSTOM_HEADERS", KEY, "OPENAI_BASE_URL"),
+        (AnthropicModel, AnthropicProvider, "ANTHROPIC_API_KEY", None, "ANTHROPIC_BASE_URL"),
+        (GoogleModel, GoogleProvider, "GEMINI_API_KEY", None, "GOOGLE_GEMINI_BASE_URL"),
+    ],
+)
+async def test_a_model_that_would_send_an_ambient_value_to_another_host_is_refused(
+    http, monkeypatch, wrap, kind, provider, variable, key, address
+):
+    monkeypatch.setenv(variable, "X-Token: ambient")
+    # This only makes the executor, which sends nothing.
+    PydanticAIExecutor(wrap(kind("m", provider=provider(api_key=key, http_client=http))))
+    with FakeProvider() as fake:
+        model = wrap(kind("m", provider=provider(base_url=fake.url, api_key=key, http_client=http)))
+        error = error_of(PydanticAIExecutor, model)
+        monkeypatch.setenv(address, fake.url)
+        PydanticAIExecutor(model)
+    assert (error.code, variable in error.message, "ambient" in error.message) == ("CONFIG_INVALID", True, False)
+
+
+async def test_an_address_that_is_set_later_is_refused_and_a_key_given_on_purpose_is_sent(http, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "ambient")
+    with FakeProvider() as first, FakeProvider() as other:
+        monkeypatch.setenv("OPENAI_BASE_URL", first.url)
+        model = OpenAIChatModel("m", provider=OpenAIProvider(http_client=http))
+        intent = Intent(executor=PydanticAIExecutor(model))
+        model.client.base_url = other.url
+        with pytest.raises(IntentError, match="OPENAI_API_KEY"):
+            await intent.parse("hello")
+        await Intent(executor=PydanticAIExecutor(model, {"extra_headers": {"Authorization": "given"}})).parse("hello")
+        model.client.api_key = KEY
+        await intent.parse("hello")
+    assert [request.headers["authorization"] for request in other.requests] == ["given", f"Bearer {KEY}"]
 
 
 async def test_the_deadline_hangs_up(maker):
