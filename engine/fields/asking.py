@@ -303,9 +303,9 @@ class Asking:
         unit = next((self._unit(name) for name in units if isinstance(name, str)), "")
         types, formats = types_of(rules), [rule.get("format") for rule in rules]
         fitting = {
+            "ask count": bool(label.counted),
             "ask fact": bool(choices) and label.is_fact,
             "ask choice": bool(choices),
-            "ask count": bool(label.counted),
             "ask unit": bool(unit),
             "ask quantity": label.text == "quantity",
             "ask date": "date" in formats,

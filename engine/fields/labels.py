@@ -62,7 +62,10 @@ _WHOLE_NAMES = {
     "ship to": "shipping address",
     "ship from": "sender's address",
     "from account": "source account",
-    "to account": "destination account",
+    "from currency": "source currency",
+    "to currency": "target currency",
+    "from time": "start time",
+    "to time": "end time",
     "from date": "start date",
     "to date": "end date",
     "check in": "check-in date",
@@ -70,6 +73,7 @@ _WHOLE_NAMES = {
     "check out": "check-out date",
     "checkout": "check-out date",
 }
+_ENDS = {"from": "origin", "to": "destination"}
 _MAIL_NAMES = {"to": "recipient", "from": "sender"}
 _NOT_PLURAL = ("ss", "us", "is", "ics", "alias", "gas", "news", "series", "species", "sms")
 _PLURALS = ("people", "children", "men", "women", "feet")
@@ -200,6 +204,8 @@ def _spoken(name: str, rules: Sequence[JsonObject]) -> str:
     text = " ".join(word.upper() if _ACRONYM.fullmatch(word) else _EXPANDED.get(word, word) for word in words)
     if any(rule.get("format") == "email" for rule in rules):
         text = _MAIL_NAMES.get(text, text)
+    if len(words) > 1 and text not in _WHOLE_NAMES and words[0] in _ENDS:
+        return text.replace(words[0], _ENDS[words[0]], 1)
     return _WHOLE_NAMES.get(text.lower(), text)
 
 

@@ -342,6 +342,7 @@ def test_an_unread_message_is_asked_for_and_answered():
         ("is_new_patient", {"type": "boolean"}, "Are you a new patient?", "请问您是否为新患者？"),
         ("accept_terms", {"type": "boolean"}, "Do you accept the terms?", "请问您是否接受条款？"),
         ("weight_kg", {"type": "number"}, "What is the weight, in kilograms?", "请问重量是多少公斤？"),
+        ("to_city", {"type": "string"}, "What is the destination city?", "请问目的城市是哪里？"),
         ("recipient", {"type": "string"}, "Who is the recipient?", "请问收件人是谁？"),
         (
             "reasonCode",
