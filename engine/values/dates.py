@@ -134,7 +134,8 @@ def _parsed(value: str, form: str) -> datetime | None:
 def _on_users_clock(time: datetime, form: str, said: _Said, now: datetime | None) -> Iterator[datetime]:
     """The time as the user would have said it. "3pm" at +01:00 is 14:00Z, and not 15:00Z."""
     offset, as_written = time.utcoffset(), time.replace(tzinfo=None)
-    if offset is None or not 1 < time.year < 9999:
+    # At the two ends of the calendar, another clock may show no date at all.
+    if offset is None or not all(1 < each.year < 9999 for each in (time, now or time)):
         yield as_written
     elif zones := [zone for each in said.zones for zone in each or ()]:
         # A time of day has no date to say whether it is summer time, so today's stands in, or else both seasons.

@@ -64,3 +64,11 @@ def test_a_list_that_fits_no_branch_is_invalid_even_if_too_long_to_say_where(len
     candidate = request_for("Go", values=[value("tags", [True] * length, "Go")])
     (report,) = turn("Go", candidate, intent=intent, fields="all").field_results
     assert (report.status, report.path) == ("invalid", path)
+
+
+@pytest.mark.parametrize("now", ["0001-01-01T00:00:00+14:00", "9999-12-31T23:59:59-12:00"])
+def test_a_named_zone_at_either_end_of_the_calendar(now):
+    intent = Intent(schema={"properties": {"at": {"type": "string", "format": "time"}}})
+    candidate = request_for("Call", values=[value("at", "15:00:00-05:00", "3pm EST")])
+    result = turn("Call at 3pm EST", candidate, intent=intent, fields="all", reference_time=now)
+    assert result.effective.intents[0].inputs == {"at": "15:00:00-05:00"}
