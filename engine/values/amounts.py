@@ -302,7 +302,7 @@ class _Reader:
         """The end of the "degrees below zero" at `at`."""
         words, degrees = self._language["below_zero"], _DEGREES.match(self._text, at)
         found = words.after(self._text, at) or (degrees and words.after(self._text, degrees.end()))
-        return found.end if found else None
+        return found.end if found and not found.sense else None
 
     def _dash_signs(self, dash: int, amount: Amount, previous: Amount | None) -> tuple[int, ...]:
         """A dash is a sign, unless it joins a range or a word."""

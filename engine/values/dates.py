@@ -53,6 +53,8 @@ class _Said(NamedTuple):
     """Each time zone that the quote's lines name. None for a mere mention of one, as in "local time"."""
     is_loose: bool
     """Whether it has a word of time that no mark tests."""
+    possible_zones: Zones = ()
+    """Those whose names may be ordinary words. The model may read them either way."""
 
 
 def completed(value: str, form: str, now: datetime | None) -> str:
@@ -137,11 +139,14 @@ def _on_users_clock(time: datetime, form: str, said: _Said, now: datetime | None
     # At the two ends of the calendar, another clock may show no date at all.
     if offset is None or not all(1 < each.year < 9999 for each in (time, now or time)):
         yield as_written
-    elif zones := [zone for each in said.zones for zone in each or ()]:
-        # A time of day has no date to say whether it is summer time, so today's stands in, or else both seasons.
-        seasons = [time] if form == "date-time" else [now] if now else [time, time.replace(month=7)]
-        yield from (on_clock(time, zone, season) for zone in zones for season in seasons)
-    elif said.zones or now is None:
+        return
+    zones = [zone for each in said.zones for zone in each or ()]
+    # A time of day has no date to say whether it is summer time, so today's stands in, or else both seasons.
+    seasons = [time] if form == "date-time" else [now] if now else [time, time.replace(month=7)]
+    yield from (on_clock(time, zone, season) for zone in zones or said.possible_zones for season in seasons)
+    if zones:
+        return
+    if said.zones or now is None:
         # We cannot tell that a place whose clock we do not know keeps the user's own.
         if now is None or () not in said.zones or offset != now.utcoffset():
             yield as_written
@@ -255,7 +260,10 @@ def _said(excerpts: Sequence[Excerpt]) -> _Said:
         is_loose = is_loose or (not is_known and any(each.kind == "." for each in quoted))
     # "In two hours" is the same in every zone.
     from_now = [mark.is_relative for each in moments for mark in each.marks if mark.slot == "clock"]
-    return _Said(moments, [] if from_now and all(from_now) else zones, is_loose)
+    if from_now and all(from_now):
+        return _Said(moments, [], is_loose)
+    words = (each for excerpt in excerpts for each in excerpt.cut.symbols if each.kind == ".")
+    return _Said(moments, zones, is_loose, tuple({zone for each in words for zone in each.value or ()}))
 
 
 def _has_unit_of_time(excerpt: Excerpt, quoted: Sequence[Symbol]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import pairwise
 
 from ..quotes.edges import pattern
 from .lines import Amount, Line
@@ -26,6 +27,12 @@ _NEXT_SMALLER = {
         *[("hour", "minute"), ("minute", "second"), ("foot", "inch")],
         *[("meter", "centimeter"), ("stone", "pound"), ("pound", "ounce")],
     ]
+}
+# People write "2 days, 3 hours" for one quantity, but not "3 days, 5 minutes" or "2 kg, 500 g".
+_ACROSS_COMMA = {
+    (units_in(larger)[0], units_in(smaller)[0])
+    for names in ("week day hour minute second", "year month", "foot inch", "stone pound ounce")
+    for larger, smaller in pairwise(names.split())
 }
 
 
@@ -70,6 +77,8 @@ def may_be_in(line: Line, amount: Amount, unit: Unit) -> bool:
             break
         if skipped and (found := language["unit"].after(text, at)):
             return unit in units_in(found.sense)
+        if language["workday"].after(text, at):
+            return unit in units_in("day")
         if language["other_unit"].after(text, at):
             return False
         if not word or (len(word) <= 3 and language.code != "en"):
@@ -131,8 +140,9 @@ def _smaller_parts(line: Line, main: Unit, at: int, number_at: NumberAt) -> tupl
             unit = _unsaid_unit(text, smallest, minor, at)
         if unit is None or not 0 <= minor.value * unit.size < smallest.size or unit.size >= smallest.size:
             break
-        # "5 days, 2 hours each" are two quantities.
-        if has_comma and language["per"].after(text, after):
+        # "5 days, 2 hours each" and "2 hours, 15 minutes break" are two quantities.
+        is_apart = has_comma and (language["per"].after(text, after) or line.may_name_thing(after))
+        if is_apart or (has_comma and (smallest, unit) not in _ACROSS_COMMA):
             break
         size, smallest, at, end = size + minor.value * unit.size, unit, after, minor.end
     return None if end is None else (size, end)

@@ -7,8 +7,8 @@ handful of patterns then read the symbols. The languages' tables give these, som
     Y O D     the 年, 月 and 日 after a number     P part of the day, as its hours   N noon or midnight   Z time zone
     H o'clock   u minutes   s seconds   h half   g German halb   q quarter   p past   t to   & and   c less   @ at
     I in   A ago   w within (before a length of time)   l later   a ago   v within   f after   b before   r from
-    + days after   - between two times (-1: alternatives)   _ filler   C another calendar
-    L any other word of time   G an era such as 令和, as the year before its first
+    + days after   - between two times (-1: alternatives, -2: a dash)   _ filler   C another calendar
+    F for, before a count   L any other word of time   G an era such as 令和, as the year before its first
     ? before a symbol: only if the words around it agree, as for "may" and "sat"
 
 The line itself gives n, a number below 100; o, an ordinal; J, a year; K, another number; E, a date in digits; T, a time
@@ -246,7 +246,7 @@ _PATTERNS: list[tuple[re.Pattern[str], _Read]] = [
             ("(?<=[@P])e|e(?=[HP])", lambda s: _clock(*s[0].value)),
             ("e", lambda s: _pair(*s[0].value) or _clock(*s[0].value)),
             ("[nJ]YnO(?:nD?(?!H))?|JY|nO(?:nD?(?!H))?|nD", _numbered_date),
-            ("(?:nu?|[hq])(?:[pfbA]|t@?)g?[nN]H?|c(?:nu?|q)nH", _minutes_then_hour),
+            ("(?:(?<!F)nu?|[hq])(?:[pfbA]|t@?)g?[nN]H?|c(?:nu?|q)nH", _minutes_then_hour),
             ("gq?nH?", lambda s: _clock(_values(s, "n")[0], -15 if s[1].kind == "q" else -30)),
             ("hn(?![.u])", lambda s: _clock(s[1].value, 30)),
             ("[nN]H?[&c](?:[hq]|nu)|(?:nH|N|(?<=@)n)[&c]n(?![.M])", _hour_then_minutes),
@@ -260,7 +260,8 @@ _PATTERNS: list[tuple[re.Pattern[str], _Read]] = [
                 lambda s: _date(None, None, s[0].value),
             ),
             (
-                "n(?=P|[-t]@?(?:n[HP]|T)|[-t]@?N)|(?<=@)n(?![MOD])|(?<=P)n(?![.MOD])|(?<=@n[-t])n|(?<=[nT]P[-t])n(?![.MOD])",
+                "(?<!F)n(?=[-t]@?(?:n[HP]|[TN]))|n(?=P)|(?<=@)n(?![MOD])|(?<=@n[-t])n"
+                "|(?:(?<=P)|(?<=[nT]P[-t])|(?<=N[-t]))n(?![.MOD])",
                 _hour_then_minutes,
             ),
             ("n-n(?![-.n])", lambda s: _pair(s[0].value, s[2].value)),

@@ -1,15 +1,19 @@
-"""Two times that share one "pm". The 3 of "3-5pm" is 15:00, the 9 of "9-5pm" is 9:00, and the 6 of "6 or 5pm" 18:00."""
+"""Two times that share one "pm". The 3 of "3-5pm" is 15:00, the 9 of "9-5pm" is 9:00, and the 6 of "6 or 5pm" 18:00.
+
+Only a dash is sure to make a range: "10am to 9:30" may move a meeting. Where two readings differ, either passes.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
-from typing import Literal
 
 from .time_marks import DAY, HALF_DAY, Clock, Mark, Test
 from .time_symbols import Symbol
 
 _LINK = re.compile("P?Z?([-t])@?P?")
+_ALTERNATIVE, _DASH = 1, 2
+_CLOSE = 2 * 3600
 
 
 def settle_ranges(found: Iterable[Mark], symbols: Sequence[Symbol]) -> list[Mark]:
@@ -28,24 +32,23 @@ def settle_ranges(found: Iterable[Mark], symbols: Sequence[Symbol]) -> list[Mark
     for (left, start), (right, end) in pairwise(clocks):
         if (link := _LINK.fullmatch(kinds, marks[left].last + 1, marks[right].first)) is None:
             continue
-        is_range = not symbols[link.start(1)].value
-        before, after = periods_of(marks[left]), periods_of(marks[right])
+        linked, before, after = symbols[link.start(1)].value, periods_of(marks[left]), periods_of(marks[right])
         if after and not before:
-            marks[left] = marks[left]._replace(test=_nearest(start, end, after, "before" if is_range else "either"))
+            marks[left] = marks[left]._replace(test=_settled(start, end, after, linked, direction=-1))
         elif before and not after:
-            marks[right] = marks[right]._replace(test=_nearest(end, start, before, "after" if is_range else "either"))
+            marks[right] = marks[right]._replace(test=_settled(end, start, before, linked, direction=1))
     return marks
 
 
-def _nearest(bare: Clock, other: Clock, periods: list[Test], side: Literal["before", "after", "either"]) -> Clock:
-    """The sense of `bare` that is nearest to the other time, on that side of it."""
+def _settled(bare: Clock, other: Clock, periods: list[Test], link: int | None, *, direction: int) -> Clock:
+    """The sense of `bare` that the other time gives it. In a range it would lie in `direction` from that time."""
     for seconds in range(other.seconds, DAY, other.cycle) if bare.cycle == HALF_DAY else ():
         time = datetime.min + timedelta(seconds=seconds)
         if all(test(time, time) for test in periods):
-            ahead = (bare.seconds - seconds) % HALF_DAY
-            if side == "after":
-                ahead = ahead or HALF_DAY
-            elif side == "before" or ahead > HALF_DAY // 2:
-                ahead -= HALF_DAY
-            return Clock((seconds + ahead) % DAY, DAY)
+            length = direction * (bare.seconds - seconds) % HALF_DAY or HALF_DAY
+            if link == _ALTERNATIVE and length >= HALF_DAY - _CLOSE:
+                length -= HALF_DAY
+            if link == _DASH or length <= (_CLOSE if link == _ALTERNATIVE else HALF_DAY // 2):
+                return Clock((seconds + direction * length) % DAY, DAY)
+            break
     return bare

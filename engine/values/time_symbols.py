@@ -130,9 +130,12 @@ def _numbered(line: Line, start: int, end: int, digits: str, *, is_ordinal: bool
 
 
 def _zone(line: Line, at: int, earlier: list[Symbol]) -> list[Symbol]:
-    after_clock = bool(earlier) and earlier[-1].kind[-1] in "nTeKHPN"
-    found = zone_at(line, at, after_clock=after_clock)
-    return [Symbol("Z", at, found[1], found[0])] if found else []
+    """A name that may be an ordinary word is one, with the zones that it may also mean as its value."""
+    last = earlier[-1] if earlier else Symbol(".", at, at)
+    # "At 9" is a time of day, as "9am" is.
+    before = "T" if last.kind in "neK" and earlier[-2:-1] and earlier[-2].kind == "@" else last.kind[-1]
+    found = zone_at(line, at, before, is_adjacent=not line.plain[last.end : at].strip(" ("))
+    return [Symbol("Z" if found.is_sure else ".", at, found.end, found.zones)] if found else []
 
 
 def _inflected(line: Line, at: int) -> list[Symbol]:
@@ -213,7 +216,9 @@ def _settled(line: Line, symbols: list[Symbol], index: int) -> Symbol:
     after = symbols[index + 1].kind if index + 1 < len(symbols) else ""
     if symbol.kind == "?P":
         is_time = before in ("n", "T", "e", "K", "H")
+    elif symbol.kind == "?F":
+        is_time = after == "n"
     else:
         is_named = len(symbols) == 1 or (index > 0 and line.cased[symbol.start].isupper())
         is_time = is_named or before in tuple("noXIL") or after in tuple("noJTEMP@")
-    return symbol._replace(kind=symbol.kind[1] if is_time else ".")
+    return symbol._replace(kind=symbol.kind[1]) if is_time else Symbol(".", symbol.start, symbol.end)

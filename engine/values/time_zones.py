@@ -1,9 +1,9 @@
 """The time zones that a line names. "3pm EST" is not 15:00 on the user's own clock."""
 
-import re
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache
+from typing import NamedTuple
 
 from ..quotes.edges import pattern
 from .lines import Line
@@ -24,23 +24,35 @@ def offset_at(text: str, at: int) -> tuple[Zones, int]:
     return (timezone(offset),) if abs(offset) < timedelta(days=1) else (), found.end() if found else at
 
 
-def zone_at(line: Line, at: int, *, after_clock: bool) -> tuple[Zones, int] | None:
-    """The zone whose name starts at `at`, and its end."""
-    text = line.plain
-    if found := line.language["zone"].at(text, at):
+class Named(NamedTuple):
+    zones: Zones
+    end: int
+    is_sure: bool = True
+    """False where the name may as well be an ordinary word, as in "9am CT scan" and "fly to IST"."""
+
+
+def zone_at(line: Line, at: int, before: str, *, is_adjacent: bool) -> Named | None:
+    """The zone whose name starts at `at`. `before` is the kind of the symbol before it, as in time_marks.py."""
+    text, language = line.plain, line.language
+    after_number, after_clock = before in "neKTHPN", before in "THPN" and is_adjacent
+    if found := language["zone"].at(text, at):
         name, time = line.cased[at : found.end], _TIME.match(text, found.end)
-        if time or not name.isascii() or (len(name) in (3, 4) and name.isupper()):
-            return _zones(found.sense), time.end() if time else found.end
+        if time or not name.isascii():
+            return Named(_zones(found.sense), time.end() if time else found.end)
+        ends_phrase = not line.may_name_thing(found.end) or language["time"].after(text, found.end) is not None
+        if len(name) in (3, 4) and name.isupper():
+            return Named(_zones(found.sense), found.end, after_clock or (ends_phrase and before not in "tr@"))
         # "Est" and "ist" are words of other languages, and "3pm Central Park" and "3pm Mt Hood" name places.
-        starts_name = len(name) not in (3, 4) and re.match(" [A-Z][a-z]", line.cased[found.end : found.end + 3])
-        if after_clock and (name.isupper() or (line.language.code == "en" and not starts_name)):
-            return _zones(found.sense), found.end
+        starts_name = not ends_phrase and line.cased[found.end : found.end + 3].lstrip().istitle()
+        is_placed = after_clock or (after_number and ends_phrase)
+        if is_placed and (name.isupper() or (language.code == "en" and not starts_name)):
+            return Named(_zones(found.sense), found.end, after_clock and ends_phrase)
     if (place := _PLACE_THEN_TIME.match(text, at)) is None:
         return None
     if key := _cities().get(place[1]):
-        return _zones(key), place.end()
-    is_place = after_clock and line.cased[at : place.end(1)].istitle() and not line.language["time"].at(text, at)
-    return ((), place.end()) if is_place and place[1] not in ("local", "my", "your", "our") else None
+        return Named(_zones(key), place.end())
+    is_place = after_number and line.cased[at : place.end(1)].istitle() and not language["time"].at(text, at)
+    return Named((), place.end()) if is_place and place[1] not in ("local", "my", "your", "our") else None
 
 
 def on_clock(time: datetime, zone: tzinfo, season: datetime) -> datetime:

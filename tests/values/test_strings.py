@@ -51,6 +51,7 @@ from holding import held, misread, supports
         ("(at https://a.example/Go_(game)).", ["https://a.example/Go_(game)"], ["https://a.example/Go_(game"]),
         ("id=42 name:Kim start:10:30 --out=dist/a.txt", [42, "Kim", "10:30", "dist/a.txt"], []),
         ("open(data.csv), [docs](docs/a.md), src/a.py:42", ["data.csv", "docs/a.md", "src/a.py", 42], []),
+        ("fetch(url).then(show)", ["fetch", "url"], []),
         ("2+3 at $50/night+tax, Paris(France)?Yes", [2, 3, 50, "Paris", "France"], []),
         ("订单A100已发货", ["A100"], ["100"]),
     ],

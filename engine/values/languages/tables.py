@@ -10,19 +10,22 @@ Numbers:
     and_half            adds a half to the number, scale or unit before it; half, only to a unit
     part_before         adds its sense to the number after it; before_tenths, a scale after which one digit is tenths
     and                 joins the parts of a number; and_units, also tens to units; with, also cents to their main unit
-    point, minus, below_zero, percent; not_minus, phrases that only end in a word for minus
+    point, minus, percent; not_minus, phrases that only end in a word for minus
+    below_zero          with the sense `not`, phrases that only start like one
     to                  joins the ends of a range; between, starts one
     currency, cent      the common ones; any_currency, all that CLDR has; minor, is a cent only after a main unit
     unit                the sense is a name in units.py, after its count if that is not 1; other_unit, any in CLDR
-    before_unit         words that leave the unit after them as it is; no_unit, words that are no unit nor part of one
-    plus                joins a quantity to one in a smaller unit; per, makes the quantity before it a rate
+    before_unit         words that leave the unit after them as it is; no_unit, words that name no unit or thing
+    workday             days of a kind that converts into no other unit
+    plus                joins a quantity to one in a smaller unit; per, makes the quantity before it one of its own
     times, multiply     follows, and precedes, a factor; factor, a word that is one; by, makes a share a difference
     described           words after which "double" or "half" is no factor
 Sentences, dictation and corrections:
     opener              words that start a sentence, so that a full stop before them is no part of a token
     ending, elided      what an apostrophe sets off after a word, and before one
     digit, repeat, symbol; not_a_name, words before an "at" that is no @
-    correction          takes back what was said; repair, does so only between two amounts
+    correction          takes back what was said; repair, does so only close after it, and before a replacement
+    aside               words after a repair that replace nothing
 Dates and times:
     time                the sense is one or more of the symbols that time_marks.py explains
     zone                the sense is each offset or IANA zone that the name may mean
@@ -100,7 +103,7 @@ ANY_LANGUAGE: dict[str, str] = {
     "time Y": "년",
     "time O": "월",
     "time D": "일",
-    "time -": "-, –, —, ~, 〜",
+    "time -2": "-, –, —, ~, 〜",
     "time Z0": "utc, gmt",
     "time R2": "بعد غد, بعد بكرة",
     # People write EST in summer too, so the name of a standard time has its region's clock beside its own offset.
@@ -161,6 +164,9 @@ _ENGLISH: dict[str, str] = {
     "point": "point",
     "minus": "negative",
     "below_zero": "below zero, degrees below zero, degrees below, below freezing",
+    "below_zero not": ", ".join(
+        f"degrees below {what}" for what in ("the", "my", "our", "its", "that", "average", "normal", "target", "room")
+    ),
     "percent 100": "percent, per cent, pct",
     "to": "to, or, and",
     "between": "between",
@@ -176,10 +182,11 @@ _ENGLISH: dict[str, str] = {
     "plus": "plus",
     "no_unit": "a, an, the, my, is, it, if, but, so, and, or, of, for, on, by, "
     "in, at, as, to, per, each, every, this, that, next, last, from, with, over, until, after, before, "
-    "please, instead, times, total, then, than, during, starting, within, about",
-    "other_unit": "litre, litres, millilitre, millilitres, workday, workdays, weekday, weekdays, weekend, weekends, "
-    "semester, semesters",
-    "per": "each, per, a, an, every, daily, apiece",
+    "please, instead, times, total, then, than, during, starting, within, about, "
+    "tall, long, old, ago, works, would",
+    "other_unit": "litre, litres, millilitre, millilitres, weekend, weekends, semester, semesters",
+    "workday": "workday, workdays, weekday, weekdays",
+    "per": "each, per, a, an, every, daily, apiece, or",
     "unit meter": "metre, metres",
     "unit millimeter": "millimetre, millimetres",
     "unit centimeter": "centimetre, centimetres",
@@ -214,6 +221,7 @@ _ENGLISH: dict[str, str] = {
     "actually no, no sorry, sorry no, no actually",
     "repair": "no, nope, wait, sorry, actually, oops, rather, make that, change that to, never mind, "
     "my bad, er, um, uh",
+    "aside": "thanks, thank you, please, that's all, that is all, that's it, typo",
     "time R0": "now, right now, right away, immediately, asap",
     "time R0 P17,30": "tonight",
     "time R-1 P17,30": "last night",
