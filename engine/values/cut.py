@@ -87,7 +87,7 @@ class Cut:
         from .time_marks import read_marks
         from .time_ranges import settle_ranges
 
-        return settle_ranges(read_marks(self.symbols), self.symbols)
+        return settle_ranges(read_marks(self.symbols), self.symbols, self.line)
 
 
 def _insides(line: Line, spans: list[Span]) -> bytearray:
@@ -116,8 +116,7 @@ class Excerpt(NamedTuple):
         is_number = any(each.start < span[1] for each in cut.amounts[first : first + 1])
         is_number = is_number or any(map(str.isdecimal, line.plain[span[0] : span[1]]))
         self.budget.spend(1 / 16)
-        start, end = (cut.offset + line.origin(at) for at in span)
-        return not is_taken_back(cut.text, (start, end), line.language, is_number=is_number)
+        return not is_taken_back(cut.text, cut.offset + line.origin(span[1]), line.language, is_number=is_number)
 
     def amounts(self, *, standing: bool = True) -> Iterator[Amount]:
         """The amounts that lie wholly in the excerpt; unless told otherwise, only those that are not taken back."""

@@ -282,9 +282,12 @@ def _moments(excerpt: Excerpt, symbols: Sequence[Symbol]) -> list[_Moment]:
     """The moments that the quote touches. A mark next to a quoted one counts too, so a quote cannot clip a date."""
     moments: list[_Moment] = []
     last: Mark | None = None
+    taken_back: int | None = None
     for mark in excerpt.cut.marks:
         span: Span = (symbols[mark.first].start, symbols[mark.last].end)
-        if not excerpt.stands(span):
+        # The "am" of "11am, sorry, 1pm" goes with its hour.
+        if not excerpt.stands(span) or (mark.slot == "period" and mark.first - 1 == taken_back):
+            taken_back = mark.last if mark.slot == "clock" else None
             continue
         is_quoted = span[1] > excerpt.start and span[0] < excerpt.end
         between = "".join(each.kind for each in symbols[last.last + 1 : mark.first]) if last else "-"

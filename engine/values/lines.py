@@ -71,10 +71,6 @@ class Line:
         found = _WORD.match(self.plain, at)
         return (found[1], found.end()) if found else ("", at)
 
-    def may_name_thing(self, at: int) -> bool:
-        """Whether a word follows `at` that may be a noun, as in "500 g sugar" and "central station"."""
-        return self.plain[at : at + 2].lstrip()[:1].isalpha() and not self.language["no_unit"].after(self.plain, at)
-
     def words_before(self, at: int) -> list[str]:
         """The last few words of the clause before `at`."""
         return re.split(r"[^\w' -]", self.plain[max(at - 40, 0) : at])[-1].split()[-3:]

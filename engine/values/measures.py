@@ -140,9 +140,8 @@ def _smaller_parts(line: Line, main: Unit, at: int, number_at: NumberAt) -> tupl
             unit = _unsaid_unit(text, smallest, minor, at)
         if unit is None or not 0 <= minor.value * unit.size < smallest.size or unit.size >= smallest.size:
             break
-        # "5 days, 2 hours each" and "2 hours, 15 minutes break" are two quantities.
-        is_apart = has_comma and (language["per"].after(text, after) or line.may_name_thing(after))
-        if is_apart or (has_comma and (smallest, unit) not in _ACROSS_COMMA):
+        # "5 days, 2 hours each" are two quantities.
+        if has_comma and ((smallest, unit) not in _ACROSS_COMMA or language["per"].after(text, after)):
             break
         size, smallest, at, end = size + minor.value * unit.size, unit, after, minor.end
     return None if end is None else (size, end)

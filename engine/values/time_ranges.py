@@ -1,6 +1,7 @@
 """Two times that share one "pm". The 3 of "3-5pm" is 15:00, the 9 of "9-5pm" is 9:00, and the 6 of "6 or 5pm" 18:00.
 
-Only a dash is sure to make a range: "10am to 9:30" may move a meeting. Where two readings differ, either passes.
+In a line that moves something, "10am to 9:30" is no range. There, and between alternatives, a time settles only one
+that is near it.
 """
 
 import re
@@ -8,15 +9,16 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 
+from .lines import Line
 from .time_marks import DAY, HALF_DAY, Clock, Mark, Test
 from .time_symbols import Symbol
 
 _LINK = re.compile("P?Z?([-t])@?P?")
-_ALTERNATIVE, _DASH = 1, 2
-_CLOSE = 2 * 3600
+_ALTERNATIVE = 1
+_NEAR = 2 * 3600
 
 
-def settle_ranges(found: Iterable[Mark], symbols: Sequence[Symbol]) -> list[Mark]:
+def settle_ranges(found: Iterable[Mark], symbols: Sequence[Symbol], line: Line) -> list[Mark]:
     """The marks, with each time that has no part of the day held to the half that the time linked to it gives it."""
     marks, kinds = list(found), "".join(each.kind for each in symbols)
     periods = {mark.first: mark.test for mark in marks if mark.slot == "period"}
@@ -32,23 +34,29 @@ def settle_ranges(found: Iterable[Mark], symbols: Sequence[Symbol]) -> list[Mark
     for (left, start), (right, end) in pairwise(clocks):
         if (link := _LINK.fullmatch(kinds, marks[left].last + 1, marks[right].first)) is None:
             continue
-        linked, before, after = symbols[link.start(1)].value, periods_of(marks[left]), periods_of(marks[right])
+        ahead = _reach(symbols[link.start(1)], line)
+        before, after = periods_of(marks[left]), periods_of(marks[right])
         if after and not before:
-            marks[left] = marks[left]._replace(test=_settled(start, end, after, linked, direction=-1))
+            marks[left] = marks[left]._replace(test=_settled(start, end, after, ahead, direction=-1))
         elif before and not after:
-            marks[right] = marks[right]._replace(test=_settled(end, start, before, linked, direction=1))
+            marks[right] = marks[right]._replace(test=_settled(end, start, before, ahead, direction=1))
     return marks
 
 
-def _settled(bare: Clock, other: Clock, periods: list[Test], link: int | None, *, direction: int) -> Clock:
-    """The sense of `bare` that the other time gives it. In a range it would lie in `direction` from that time."""
+def _reach(link: Symbol, line: Line) -> int:
+    """How far the second time may be ahead of the first. Alternatives mostly rise."""
+    if link.value == _ALTERNATIVE:
+        return HALF_DAY // 2
+    is_move = link.value is None and any(line.language["move"].within(line.plain, max(link.start - 60, 0), link.start))
+    return _NEAR if is_move else HALF_DAY
+
+
+def _settled(bare: Clock, other: Clock, periods: list[Test], ahead: int, *, direction: int) -> Clock:
+    """The sense of `bare` that the other time gives it. In a range it lies in `direction` from that time."""
     for seconds in range(other.seconds, DAY, other.cycle) if bare.cycle == HALF_DAY else ():
         time = datetime.min + timedelta(seconds=seconds)
         if all(test(time, time) for test in periods):
             length = direction * (bare.seconds - seconds) % HALF_DAY or HALF_DAY
-            if link == _ALTERNATIVE and length >= HALF_DAY - _CLOSE:
-                length -= HALF_DAY
-            if link == _DASH or length <= (_CLOSE if link == _ALTERNATIVE else HALF_DAY // 2):
-                return Clock((seconds + direction * length) % DAY, DAY)
-            break
+            length -= HALF_DAY if length > ahead else 0
+            return Clock((seconds + direction * length) % DAY, DAY) if length >= -_NEAR else bare
     return bare

@@ -13,6 +13,7 @@ Zones = tuple[tzinfo, ...]
 
 _OFFSET = pattern(r" ?([+-])(\d\d?)(?::?(\d\d))?(?!\d)")
 _WITH_CITIES = ("Africa/", "America/", "Asia/", "Australia/", "Europe/", "Pacific/Auckland", "Pacific/Honolulu")
+_NO_NOUN = ("no_unit", "not_a_noun", "opener", "time")
 _TIME = pattern(r" (?:standard |daylight |summer )?time\b")
 _PLACE_THEN_TIME = pattern(r"([a-z]{2,20}+(?: [a-z]{2,20})??) time\b")
 
@@ -39,14 +40,16 @@ def zone_at(line: Line, at: int, before: str, *, is_adjacent: bool) -> Named | N
         name, time = line.cased[at : found.end], _TIME.match(text, found.end)
         if time or not name.isascii():
             return Named(_zones(found.sense), time.end() if time else found.end)
-        ends_phrase = not line.may_name_thing(found.end) or language["time"].after(text, found.end) is not None
-        if len(name) in (3, 4) and name.isupper():
+        ends_clause = not text[found.end : found.end + 2].lstrip()[:1].isalpha()
+        ends_phrase = ends_clause or any(language[role].after(text, found.end) for role in _NO_NOUN)
+        if len(name) in (3, 4) and (name.isupper() or (after_clock and language.code == "en")):
             return Named(_zones(found.sense), found.end, after_clock or (ends_phrase and before not in "tr@"))
         # "Est" and "ist" are words of other languages, and "3pm Central Park" and "3pm Mt Hood" name places.
         starts_name = not ends_phrase and line.cased[found.end : found.end + 3].lstrip().istitle()
-        is_placed = after_clock or (after_number and ends_phrase)
+        follows_time = after_number or (before in "RWE" and name.isupper())
+        is_placed = after_clock or (follows_time and (ends_clause or (ends_phrase and is_adjacent)))
         if is_placed and (name.isupper() or (language.code == "en" and not starts_name)):
-            return Named(_zones(found.sense), found.end, after_clock and ends_phrase)
+            return Named(_zones(found.sense), found.end, ends_phrase and before not in "neK")
     if (place := _PLACE_THEN_TIME.match(text, at)) is None:
         return None
     if key := _cities().get(place[1]):

@@ -17,7 +17,7 @@ Numbers:
     unit                the sense is a name in units.py, after its count if that is not 1; other_unit, any in CLDR
     before_unit         words that leave the unit after them as it is; no_unit, words that name no unit or thing
     workday             days of a kind that converts into no other unit
-    plus                joins a quantity to one in a smaller unit; per, makes the quantity before it one of its own
+    plus                joins a quantity to one in a smaller unit; per, makes the quantity before it a rate
     times, multiply     follows, and precedes, a factor; factor, a word that is one; by, makes a share a difference
     described           words after which "double" or "half" is no factor
 Sentences, dictation and corrections:
@@ -25,9 +25,10 @@ Sentences, dictation and corrections:
     ending, elided      what an apostrophe sets off after a word, and before one
     digit, repeat, symbol; not_a_name, words before an "at" that is no @
     correction          takes back what was said; repair, does so only close after it, and before a replacement
-    aside               words after a repair that replace nothing
+    aside               words after a repair that replace nothing; addition, words that add to what was said
 Dates and times:
     time                the sense is one or more of the symbols that time_marks.py explains
+    move                words after which "to" between two times may make no range
     zone                the sense is each offset or IANA zone that the name may mean
 """
 
@@ -183,10 +184,10 @@ _ENGLISH: dict[str, str] = {
     "no_unit": "a, an, the, my, is, it, if, but, so, and, or, of, for, on, by, "
     "in, at, as, to, per, each, every, this, that, next, last, from, with, over, until, after, before, "
     "please, instead, times, total, then, than, during, starting, within, about, "
-    "tall, long, old, ago, works, would",
+    "work, works, sounds, should, okay",
     "other_unit": "litre, litres, millilitre, millilitres, weekend, weekends, semester, semesters",
     "workday": "workday, workdays, weekday, weekdays",
-    "per": "each, per, a, an, every, daily, apiece, or",
+    "per": "each, per, a, an, every, daily, apiece",
     "unit meter": "metre, metres",
     "unit millimeter": "millimetre, millimetres",
     "unit centimeter": "centimetre, centimetres",
@@ -221,7 +222,10 @@ _ENGLISH: dict[str, str] = {
     "actually no, no sorry, sorry no, no actually",
     "repair": "no, nope, wait, sorry, actually, oops, rather, make that, change that to, never mind, "
     "my bad, er, um, uh",
-    "aside": "thanks, thank you, please, that's all, that is all, that's it, typo",
+    "aside": "thanks, thank you, that's all, that is all, that's it, one more thing, one last thing, "
+    "one other thing, one thing, one question, one more question, two questions, one moment, one second, one sec",
+    "addition": "too, also, as well",
+    "move": "move, moved, moving, reschedule, rescheduled, change, changed, push, switch, bump, postpone",
     "time R0": "now, right now, right away, immediately, asap",
     "time R0 P17,30": "tonight",
     "time R-1 P17,30": "last night",
