@@ -46,17 +46,20 @@ def check_noticing(txn: Transaction) -> None:
 
 
 def _may_account(txn: Transaction, path: str, clause: Forbidding) -> bool:
-    """Lifting one rule does not account for another: "you can push, but don't touch the tests"."""
+    """A decision on one rule does not account for another: "you can push, but don't touch the tests"."""
     group, index, *_ = pointer_steps(path)
     decision = txn.candidate.decisions[int(index)] if group == "decisions" else None
     rule = decision and txn.before.constraints.get(decision.id or "")
     if not (decision and rule and rule.kind == "prohibition"):
         return True
     txn.material.budget.spend(1 + len(txn.touched) / 32)
+    if forbids_another_thing(txn.request.input, clause, rule.text):
+        return False
     if decision.op != "confirm":
-        return not forbids_another_thing(txn.request.input, clause, rule.text)
+        return True
     # "Don't cancel it", said again of another order, is another rule.
-    origin = (rule.origin and rule.origin.values) or {}
+    owner = None if rule.scope.type == "global" else txn.after.goals.get(rule.scope.intent_id)
+    origin = (rule.origin and rule.origin.values) or (owner.inputs if owner else {})
     is_named = any(str(each) in clause.text for each in origin.values())
     return is_named or not any(contradicts(origin, txn.after.goals[each].inputs) for each in txn.touched)
 

@@ -316,6 +316,23 @@ def test_a_decision_accounts_for_a_clause_about_its_own_rule(message):
     assert texts(withdraw(message, *ruled())) == ["never push"]
 
 
+@pytest.mark.parametrize("clause", ["don't delete the logs", "don't cancel it"])
+def test_confirming_an_open_goals_rule_does_not_account_for_a_new_one(clause):
+    first = order("find", "A1", rule("don't cancel it"))
+    [kept] = first.effective.all_constraints()
+    confirming = {"kind": "mixed", "decisions": [{"op": "confirm", "id": kept.id, "quote": clause}]}
+    entry = goal("find A2", action="find", values=[value("id", "A2")])
+    found = violations_of(f"find A2, {clause}", confirming | {"goals": [entry]}, first, SHOP)
+    assert found == {("PROHIBITION_UNREAD", "/constraints")}
+
+
+def test_confirming_accounts_for_a_rule_that_is_said_again():
+    first = order("find", "A1", rule("don't cancel it"))
+    [kept] = first.effective.all_constraints()
+    confirming = {"kind": "confirmation", "decisions": [{"op": "confirm", "id": kept.id, "quote": "never cancel it"}]}
+    assert texts(turn("Remember, never cancel it", confirming, first, SHOP)) == [kept.text]
+
+
 def test_a_rule_said_again_reaches_further_than_its_origin():
     done = finished(order("find", "A1", rule("don't cancel it", forbids={"action": "cancel"})))
     [kept] = done.effective.constraints
