@@ -4,7 +4,6 @@ Daemon threads do the reading and writing, so a signal ends the server even whil
 hangs there, and drops the calls in flight when its input ends.
 """
 
-import asyncio
 import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -16,6 +15,7 @@ from threading import Condition, Thread
 from typing import BinaryIO, NamedTuple, Self
 
 import anyio
+from anyio.from_thread import BlockingPortal
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from mcp_types import JSONRPCError, JSONRPCMessage, JSONRPCRequest, JSONRPCResponse, RequestId
 
@@ -49,14 +49,13 @@ async def _serve(tools: IntentTools, stdin: BinaryIO, stdout: BinaryIO) -> None:
     session = tools.sessions.open(connected=True)
     server = tools.server(lambda _: session)
     to_server, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
-    loop = asyncio.get_running_loop()
 
-    def talk() -> None:
+    def talk(portal: BlockingPortal) -> None:
         try:
             # Either the input has broken, or the server has stopped.
             with suppress(OSError, RuntimeError, CancelledError, anyio.BrokenResourceError, anyio.ClosedResourceError):
                 for message in _messages(stdin, replies):
-                    asyncio.run_coroutine_threadsafe(to_server.send(message), loop).result()
+                    portal.call(to_server.send, message)
             replies.wait_for_all()
             session.close()
         finally:
@@ -71,8 +70,9 @@ async def _serve(tools: IntentTools, stdin: BinaryIO, stdout: BinaryIO) -> None:
         for each in (signal.SIGINT, signal.SIGTERM):
             signal.signal(each, lambda _signal, _frame: stop())
         replies = _Replies(stdout, _MAX_RUNNING[tools.mode], on_broken=stop)
-        Thread(target=talk, name="intent-runtime-stdin", daemon=True).start()
-        await server.run(incoming, replies, server.create_initialization_options())
+        async with BlockingPortal() as portal:
+            Thread(target=talk, args=(portal,), name="intent-runtime-stdin", daemon=True).start()
+            await server.run(incoming, replies, server.create_initialization_options())
     tools.stop()
 
 
