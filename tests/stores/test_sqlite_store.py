@@ -243,7 +243,9 @@ def test_a_read_only_file_can_be_read_and_is_not_written():
             write(store)
         path.chmod(0o444)
         path.parent.chmod(0o777)
-        program = "IntentError('STORE_INVALID', '', 'store'); os.geteuid() or os.setuid(65534); attempt()"
+        # That user may not be able to read Python's own files, so what is imported on first use is used first.
+        program = "IntentError('STORE_INVALID', '', 'store'); store.path.as_uri()\n"
+        program += "os.geteuid() or os.setuid(65534); attempt()"
         retryable, error, kept = printed_by(start(FAILING_WRITE + program, path))
     assert (retryable, kept) == ("True", "b'a private word'")
     assert "read-only" in error
