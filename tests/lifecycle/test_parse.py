@@ -189,8 +189,7 @@ async def test_a_reply_or_a_slot_that_comes_too_late_counts_for_nothing():
 async def test_a_cancellation_that_comes_after_the_acceptance_changes_nothing():
     def cancel_from_the_worker_thread(step):
         if step.event == "accept":
-            loop.call_soon_threadsafe(task.cancel)
-            loop.call_soon_threadsafe(asked.set)
+            loop.call_soon_threadsafe(lambda: (task.cancel(), asked.set()))
             asked.wait(20)
 
     loop, asked = asyncio.get_running_loop(), threading.Event()
