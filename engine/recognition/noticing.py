@@ -13,6 +13,7 @@ from ..quotes.material import Material
 from ..rules.clauses import Forbidding, Span, forbidding_clauses, negates, read
 from ..rules.matching import contradicts
 from ..rules.permission import forbids_another_thing
+from .flat_state import owner_of
 from .transaction import Transaction
 
 _MAX_NAMED = 40
@@ -58,7 +59,7 @@ def _may_account(txn: Transaction, path: str, clause: Forbidding) -> bool:
     if decision.op != "confirm":
         return True
     # "Don't cancel it", said again of another order, is another rule.
-    owner = None if rule.scope.type == "global" else txn.after.goals.get(rule.scope.intent_id)
+    owner = txn.after.goals.get(owner_of(rule) or "")
     origin = (rule.origin and rule.origin.values) or (owner.inputs if owner else {})
     is_named = any(str(each) in clause.text for each in origin.values())
     return is_named or not any(contradicts(origin, txn.after.goals[each].inputs) for each in txn.touched)
