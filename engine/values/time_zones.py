@@ -13,7 +13,7 @@ Zones = tuple[tzinfo, ...]
 
 _OFFSET = pattern(r" ?([+-])(\d\d?)(?::?(\d\d))?(?!\d)")
 _WITH_CITIES = ("Africa/", "America/", "Asia/", "Australia/", "Europe/", "Pacific/Auckland", "Pacific/Honolulu")
-_NO_NOUN = ("no_unit", "not_a_noun", "opener", "time")
+_NO_NOUN = ("after_zone", "no_unit", "not_a_noun", "opener", "time")
 _TIME = pattern(r" (?:standard |daylight |summer )?time\b")
 _PLACE_THEN_TIME = pattern(r"([a-z]{2,20}+(?: [a-z]{2,20})??) time\b")
 

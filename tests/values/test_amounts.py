@@ -505,6 +505,7 @@ def test_a_field_in_cents_takes_the_count_of_them():
         ("3 more whole days", "hour", [72], [3]),
         ("两个多小时", "minute", [120], [2]),
         ("de|ein 3-tägiger Kurs", "hour", [72], [3]),
+        ("3 work days", "hour", [], [3, 72]),
         ("5 working days", "day", [5], []),
         ("5 working days", "hour", [], [5, 120]),
         ("三个工作日", "hour", [], [3, 72]),

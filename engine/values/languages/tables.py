@@ -15,7 +15,7 @@ Numbers:
     to                  joins the ends of a range; between, starts one
     currency, cent      the common ones; any_currency, all that CLDR has; minor, is a cent only after a main unit
     unit                the sense is a name in units.py, after its count if that is not 1; other_unit, any in CLDR
-    before_unit         words that leave the unit after them as it is; no_unit, words that name no unit or thing
+    before_unit         words that leave the unit after them as it is; no_unit, words that are no unit nor part of one
     workday             days of a kind that converts into no other unit
     plus                joins a quantity to one in a smaller unit; per, makes the quantity before it a rate
     times, multiply     follows, and precedes, a factor; factor, a word that is one; by, makes a share a difference
@@ -30,6 +30,7 @@ Dates and times:
     time                the sense is one or more of the symbols that time_marks.py explains
     move                words after which "to" between two times may make no range
     zone                the sense is each offset or IANA zone that the name may mean
+    after_zone          words that may follow a zone's name, and do not make it an ordinary word
 """
 
 from .east_asian import CHINESE, JAPANESE
@@ -183,8 +184,7 @@ _ENGLISH: dict[str, str] = {
     "plus": "plus",
     "no_unit": "a, an, the, my, is, it, if, but, so, and, or, of, for, on, by, "
     "in, at, as, to, per, each, every, this, that, next, last, from, with, over, until, after, before, "
-    "please, instead, times, total, then, than, during, starting, within, about, "
-    "work, works, sounds, should, okay",
+    "please, instead, times, total, then, than, during, starting, within, about",
     "other_unit": "litre, litres, millilitre, millilitres, weekend, weekends, semester, semesters",
     "workday": "workday, workdays, weekday, weekdays",
     "per": "each, per, a, an, every, daily, apiece",
@@ -273,6 +273,7 @@ _ENGLISH: dict[str, str] = {
     "time -1": "or, not, instead",
     "time _": "the, of, on",
     "time Z": "time zone, timezone",
+    "after_zone": "work, works, sounds, should, okay",
     "zone America/New_York": "et, eastern",
     "zone America/Chicago": "ct, central",
     "zone America/Denver": "mt, mountain",
